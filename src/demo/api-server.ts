@@ -9,6 +9,8 @@ import { Program } from './program.js';
 export interface ApiServerOptions {
   /** Keeps the audit log that `record()` reads. */
   audit?: boolean;
+  /** Needs a controller that makes the `default` ServiceAccounts. */
+  serviceAccountAdmission?: boolean;
   /** Further flags, which win over ours. */
   args?: string[];
 }
@@ -67,7 +69,8 @@ export class ApiServer extends Cluster {
   }
 }
 
-function prepareFlags(access: ClusterAccess, { audit, args = [] }: ApiServerOptions): string[] {
+function prepareFlags(access: ClusterAccess, options: ApiServerOptions): string[] {
+  const { audit, serviceAccountAdmission, args = [] } = options;
   const { credentials, folder } = access;
   const file = (name: string, content: string): string => {
     writeFileSync(join(folder, name), content);
@@ -99,9 +102,9 @@ function prepareFlags(access: ClusterAccess, { audit, args = [] }: ApiServerOpti
     `--service-account-key-file=${serviceAccountKey}`,
     `--service-account-signing-key-file=${serviceAccountKey}`,
     '--service-cluster-ip-range=10.96.0.0/16',
-    // Endpoints may not hold a loopback address, and no controller makes the `default` ServiceAccounts.
+    // Endpoints may not hold a loopback address.
     '--endpoint-reconciler-type=none',
-    '--disable-admission-plugins=ServiceAccount',
+    ...(serviceAccountAdmission ? [] : ['--disable-admission-plugins=ServiceAccount']),
     '--profiling=false',
     ...(audit ? auditFlags() : []),
     ...args,

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { Agent, request } from 'undici';
 import { parseAllDocuments } from 'yaml';
 import { Recording } from './audit.js';
@@ -88,6 +89,24 @@ export class Cluster {
     if (response.statusCode < 300) return reply as T;
     const cause = (reply as { message?: string }).message ?? text;
     throw new ApiError(response.statusCode, `${this.name}: ${method} ${path}: ${response.statusCode} ${cause}`);
+  }
+
+  /** The events of a collection, beginning with an `ADDED` for each object that it holds. */
+  async *watch<T = Manifest>(path: string, signal: AbortSignal): AsyncGenerator<{ type: string; object: T }> {
+    // With no version, the watch cache would have to catch up with an etcd that other clusters write to.
+    const { statusCode, body } = await request(`${this.url}${path}?watch=true&resourceVersion=0`, {
+      dispatcher: this.agent,
+      headers: { authorization: `Bearer ${this.access.credentials.users.admin.token}` },
+      bodyTimeout: 0,
+      signal,
+    });
+    if (statusCode !== 200) throw new ApiError(statusCode, `${this.name}: watch ${path}: ${await body.text()}`);
+    const lines = createInterface({ input: body }).on('error', () => undefined);
+    try {
+      for await (const line of lines) yield JSON.parse(line) as { type: string; object: T };
+    } finally {
+      body.on('error', () => undefined).destroy();
+    }
   }
 
   /** A forced server-side apply. For a CRD, it returns once the kind is served. */

@@ -15,6 +15,7 @@ export type User = 'admin' | 'fleetcast';
 /** What the API servers of one fleet share. */
 export interface Credentials {
   ca: string;
+  caKey: string;
   /** Valid for 127.0.0.1, `localhost` and `kubernetes.default`. */
   server: KeyPair;
   serviceAccountKey: string;
@@ -62,6 +63,7 @@ export async function createCredentials(): Promise<Credentials> {
 
   return {
     ca: `${ca.toString('pem')}\n`,
+    caKey: toPem(KeyObject.from(caKeys.privateKey)),
     server: await issue('CN=kube-apiserver', [
       new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
       new x509.SubjectAlternativeNameExtension([

@@ -1,5 +1,6 @@
 import type { ApiServer, ApiServerOptions } from './api-server.js';
 import { createCredentials } from './credentials.js';
+import type { LivedInServer } from './lived-in.js';
 import { Sandbox, type ServiceOptions } from './sandbox.js';
 import type { Service } from './service.js';
 import type { Valkey, ValkeyOptions } from './valkey.js';
@@ -7,6 +8,8 @@ import type { Valkey, ValkeyOptions } from './valkey.js';
 export interface FleetOptions {
   /** The members' names. */
   members: string[];
+  /** The names of further members, which run controllers, a stand-in kubelet and admission webhooks. */
+  livedIn?: string[];
   apiServer?: ApiServerOptions;
   valkey?: ValkeyOptions;
 }
@@ -14,6 +17,7 @@ export interface FleetOptions {
 export interface Fleet {
   hub: ApiServer;
   members: ApiServer[];
+  livedIn: LivedInServer[];
   valkey: Valkey;
   sandbox: Sandbox;
   /** Each call adds a replica. */
@@ -25,14 +29,16 @@ export interface Fleet {
 export async function startFleet(options: FleetOptions): Promise<Fleet> {
   const sandbox = new Sandbox(await createCredentials());
   try {
-    const [valkey, hub, ...members] = await Promise.all([
+    const [valkey, hub, members, livedIn] = await Promise.all([
       sandbox.startValkey(options.valkey),
       sandbox.startHub(options.apiServer),
-      ...options.members.map((name) => sandbox.startApiServer(name, options.apiServer)),
+      Promise.all(options.members.map((name) => sandbox.startApiServer(name, options.apiServer))),
+      Promise.all((options.livedIn ?? []).map((name) => sandbox.startLivedIn(name, options.apiServer))),
     ]);
     return {
       hub,
       members,
+      livedIn,
       valkey,
       sandbox,
       startService: (overrides) =>

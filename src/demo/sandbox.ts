@@ -3,9 +3,10 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { ApiServer, type ApiServerOptions } from './api-server.js';
 import { guardedCleanup } from './cleanup.js';
-import type { Cluster } from './cluster.js';
+import type { Cluster, ClusterAccess } from './cluster.js';
 import type { Credentials } from './credentials.js';
 import { Etcd } from './etcd.js';
+import { LivedInServer } from './lived-in.js';
 import { freePort, LOOPBACK } from './ports.js';
 import { outputOf, Program } from './program.js';
 import { fleetcast, Service } from './service.js';
@@ -27,6 +28,7 @@ export class Sandbox {
   readonly folder = mkdtempSync(join(tmpdir(), 'fleetcast-'));
   readonly services: Service[] = [];
   private readonly programs: Program[] = [];
+  private readonly livedIn: LivedInServer[] = [];
   // After a crash the servers are being killed at the same moment, and may write once more.
   private readonly removeFolder = guardedCleanup('rm -rf "$1" || { sleep 1; rm -rf "$1"; }', this.folder);
   private etcdUrl?: Promise<string>;
@@ -42,18 +44,20 @@ export class Sandbox {
   }
 
   async startApiServer(name: string, options?: ApiServerOptions): Promise<ApiServer> {
-    const folder = this.newFolder(name);
-    const access = {
-      name,
-      url: `https://${LOOPBACK}:${await freePort()}`,
-      credentials: this.credentials,
-      folder,
-      etcdUrl: await (this.etcdUrl ??= this.startEtcd()),
-      etcdPrefix: `/${basename(this.folder)}/${basename(folder)}`,
-    };
-    const server = new ApiServer(access, options);
+    const server = new ApiServer(await this.newAccess(name), options);
     this.own(server.program);
     await server.start();
+    return server;
+  }
+
+  /** An API server with the real controllers, a stand-in kubelet, admission webhooks and a `distantUrl`. */
+  async startLivedIn(name: string, options?: ApiServerOptions): Promise<LivedInServer> {
+    const server = new LivedInServer(await this.newAccess(name), await freePort(), options);
+    this.own(server.program);
+    await server.start();
+    this.own(server.controllerManager);
+    this.livedIn.push(server);
+    await server.startComponents();
     return server;
   }
 
@@ -114,8 +118,23 @@ export class Sandbox {
 
   async stop(): Promise<void> {
     this.stopped = true;
-    await Promise.all(this.programs.map((program) => program.kill()));
+    await Promise.all([
+      ...this.livedIn.map((server) => server.stopComponents()),
+      ...this.programs.map((program) => program.kill()),
+    ]);
     await this.removeFolder();
+  }
+
+  private async newAccess(name: string): Promise<ClusterAccess> {
+    const folder = this.newFolder(name);
+    return {
+      name,
+      url: `https://${LOOPBACK}:${await freePort()}`,
+      credentials: this.credentials,
+      folder,
+      etcdUrl: await (this.etcdUrl ??= this.startEtcd()),
+      etcdPrefix: `/${basename(this.folder)}/${basename(folder)}`,
+    };
   }
 
   private async startEtcd(): Promise<string> {

@@ -9,3 +9,6 @@ export const TEST_API_SERVER = {
     '--etcd-count-metric-poll-period=0',
   ],
 };
+
+/** With every default API group, and with priority and fairness. */
+export const LIVED_IN_API_SERVER = { audit: true, args: ['--etcd-count-metric-poll-period=0'] };

@@ -3,12 +3,13 @@ import { afterAll, afterEach, beforeAll, beforeEach } from '@jest/globals';
 import type { ApiServer } from '../../src/demo/api-server.js';
 import { Cluster, type ClusterAccess, type Manifest } from '../../src/demo/cluster.js';
 import type { Backup } from '../../src/demo/etcd.js';
+import type { LivedInServer } from '../../src/demo/lived-in.js';
 import type { Program } from '../../src/demo/program.js';
 import { register, type RegistrationOptions } from '../../src/demo/registration.js';
 import { Sandbox, type ServiceOptions } from '../../src/demo/sandbox.js';
 import type { Service } from '../../src/demo/service.js';
 import type { Valkey } from '../../src/demo/valkey.js';
-import { TEST_API_SERVER } from './api-server-options.js';
+import { LIVED_IN_API_SERVER, TEST_API_SERVER } from './api-server-options.js';
 import { ConnectProxy } from './connect-proxy.js';
 import { FaultProxy } from './fault-proxy.js';
 import { untilReady } from './status.js';
@@ -77,6 +78,11 @@ export class TestFleet {
   /** A private API server, for tests that stop, freeze, rebuild or restore one. It costs seconds. */
   startApiServer(name: string): Promise<ApiServer> {
     return this.sandbox.startApiServer(name, TEST_API_SERVER);
+  }
+
+  /** A private member with the real controllers, a stand-in kubelet, admission webhooks and a `distantUrl`. */
+  startLivedIn(name: string): Promise<LivedInServer> {
+    return this.sandbox.startLivedIn(name, LIVED_IN_API_SERVER);
   }
 
   /** A private API server with Fleetcast's CRDs. */
