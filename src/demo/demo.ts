@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { ensureTools, ROOT, toolsFolder } from '../../scripts/tools.js';
 import { startFleet } from './fleet.js';
 import { kubeconfigFor } from './kubeconfig.js';
+import { ROUND_TRIP_MS } from './latency-proxy.js';
 import { Narrator, shellWord } from './narrator.js';
 import type { Service } from './service.js';
 import { MEMBERS, Tour } from './tour.js';
@@ -21,10 +22,14 @@ export async function runDemo(): Promise<void> {
 async function showFleet(): Promise<void> {
   const narrator = new Narrator();
   narrator.heading(`Start a hub, the members ${MEMBERS.join(', ')}, Valkey and Fleetcast, all on 127.0.0.1`);
+  narrator.say(
+    `Each member is ${ROUND_TRIP_MS} ms away, and runs Kubernetes' own API server and controllers.\n` +
+      'A stand-in kubelet reports on its pods, so no container runs.',
+  );
   narrator.say('Waiting for four Kubernetes API servers...');
-  const fleet = await startFleet({ members: MEMBERS });
+  const fleet = await startFleet({ members: [], livedIn: MEMBERS });
   try {
-    const clusters = [fleet.hub, ...fleet.members];
+    const clusters = [fleet.hub, ...fleet.livedIn];
     for (const { name, url } of clusters) narrator.say(`${name.padEnd(10)} ${url}`);
     const service = await fleet.startService();
     narrator.say(`${'fleetcast'.padEnd(10)} ${service.url}`);
@@ -57,7 +62,7 @@ function suggestions(kubeconfig: string, service: Service): string {
 
 kubectl get fleetcast -A
 kubectl label membercluster lima env=prod --overwrite   # lima joins the placements that select env=prod
-kubectl --context lima get configmaps,deployments       # nothing runs here, so the new Deployment stays Progressing
+kubectl --context lima get configmaps,deployments,pods
 kubectl delete multiclustersecret database              # removes the three copies
 kubectl apply -f ${shellWord(join(ROOT, 'examples', 'multicluster-secret.yaml'))}
 kubectl explain propagation.spec

@@ -4,7 +4,6 @@ import type { Fleet } from './fleet.js';
 import type { Narrator } from './narrator.js';
 import { kubeconfigSecret } from './registration.js';
 import { eventually } from './wait.js';
-import { failRollout, finishRollout } from './workload.js';
 
 /** The members that examples/member-cluster.yaml registers. */
 export const MEMBERS = ['paris', 'tokyo', 'lima'];
@@ -31,8 +30,8 @@ export class Tour {
 
   private async registerMembers(): Promise<void> {
     this.narrator.heading('Register the members, each with a kubeconfig in a Secret on the hub');
-    for (const member of this.fleet.members) {
-      await this.fleet.hub.apply(kubeconfigSecret(member.name, member.kubeconfig()));
+    for (const member of this.fleet.livedIn) {
+      await this.fleet.hub.apply(kubeconfigSecret(member.name, member.kubeconfig({ server: member.distantUrl })));
     }
     await this.kubectl('apply', '-f', 'examples/member-cluster.yaml');
     await this.waitUntilReady('memberclusters', '--all');
@@ -66,46 +65,42 @@ export class Tour {
   private async deliverByLabel(): Promise<void> {
     this.narrator.heading('Select members by label (env=prod), and override by region (5 replicas in eu, else 2)');
     await this.kubectl('apply', '-f', 'examples/multicluster-configmap.yaml', '-f', 'examples/regional-app.yaml');
-    this.narrator.say('These clusters have no nodes, so the demo marks the Deployments as rolled out.');
-    for (const name of ['paris', 'tokyo']) await finishRollout(this.member(name), 'Deployment/default/web');
     await this.waitUntilReady('multiclusterconfigmap/features', 'propagation/web');
     for (const name of MEMBERS) await this.kubectl('--context', name, 'get', 'deployments', '--no-headers');
     await this.kubectl('get', 'multiclustersecrets,multiclusterconfigmaps,propagations');
   }
 
   private async stopBadChange(): Promise<void> {
-    const [owner, deployment] = ['propagation/checkout', 'Deployment/default/checkout'];
+    const owner = 'propagation/checkout';
     const image = '.spec.template.spec.containers[0].image';
-    const waitForImage = (name: string): Promise<void> =>
-      this.kubectl('--context', 'lima', 'wait', `--for=jsonpath={${image}}=${name}`, 'deployment/checkout');
     this.narrator.heading('Roll out in stages: lima is the canary, then paris and tokyo follow one at a time');
     await this.kubectl('apply', '-f', 'examples/staged-rollout.yaml');
-    for (const name of ['lima', 'paris', 'tokyo']) await finishRollout(this.member(name), deployment);
     await this.waitUntilReady(owner);
     await this.fleetcast('rollout', 'status', owner);
 
     this.narrator.heading('Make a bad change, and see it stop at the canary and undo itself');
-    const path = '/spec/manifests/0/spec/template/spec/containers/0/image';
-    await this.kubectl(
-      'patch',
-      owner,
-      '--type=json',
-      '-p',
-      JSON.stringify([{ op: 'replace', path, value: 'nginx:typo' }]),
+    this.narrator.say(
+      'No such image exists. The change also cuts the progress deadline from ten minutes to five seconds.',
     );
-    await waitForImage('nginx:typo');
-    this.narrator.say('No such image exists, so the demo marks the Deployment on lima as having run out of time.');
-    await failRollout(this.member('lima'), deployment);
-    await waitForImage('nginx:1.29');
-    await finishRollout(this.member('lima'), deployment);
-    await this.kubectl('wait', '--for=jsonpath={.status.clusters[0].reason}=RolledBack', owner);
+    const change = [
+      { op: 'replace', path: '/spec/manifests/0/spec/template/spec/containers/0/image', value: 'nginx:typo' },
+      { op: 'add', path: '/spec/manifests/0/spec/progressDeadlineSeconds', value: 5 },
+    ];
+    await this.kubectl('patch', owner, '--type=json', '-p', JSON.stringify(change));
+    await eventually(async () => JSON.stringify(await this.member('lima').list('Pod')).includes('ImagePullBackOff'));
+    await this.kubectl('--context', 'lima', 'get', 'pods');
+    await this.waitFor('jsonpath={.status.clusters[0].reason}=RolledBack', owner);
     await this.fleetcast('rollout', 'status', owner);
     const columns = `custom-columns=IMAGE:${image},GENERATION:.metadata.generation`;
     for (const name of MEMBERS) await this.kubectl('--context', name, 'get', 'deployment/checkout', '-o', columns);
   }
 
   private waitUntilReady(...objects: string[]): Promise<void> {
-    return this.kubectl('wait', '--for=condition=Ready', ...objects);
+    return this.waitFor('condition=Ready', ...objects);
+  }
+
+  private waitFor(state: string, ...objects: string[]): Promise<void> {
+    return this.kubectl('wait', `--for=${state}`, '--timeout=55s', ...objects);
   }
 
   private showMembersOf(owner: string): Promise<void> {
@@ -122,7 +117,7 @@ export class Tour {
   }
 
   private member(name: string): Cluster {
-    const member = this.fleet.members.find((candidate) => candidate.name === name);
+    const member = this.fleet.livedIn.find((candidate) => candidate.name === name);
     if (!member) throw new Error(`The demo has no member named ${name}.`);
     return member;
   }

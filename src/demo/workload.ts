@@ -14,16 +14,6 @@ function deploymentOn(cluster: Cluster, target: Target): Promise<Deployment> {
   });
 }
 
-/** Waits for a Deployment, then writes the status that its controller would once it has given up on the new pods. */
-export async function failRollout(cluster: Cluster, target: Target): Promise<void> {
-  const { metadata } = await deploymentOn(cluster, target);
-  const message = 'The new ReplicaSet has timed out progressing.';
-  await cluster.patchStatus(target, {
-    observedGeneration: metadata.generation,
-    conditions: [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded', message }],
-  });
-}
-
 /** Waits for a Deployment, then writes the status that its controller would once every replica is ready. */
 export async function finishRollout(cluster: Cluster, target: Target): Promise<void> {
   const { metadata, spec } = await deploymentOn(cluster, target);

@@ -59,11 +59,13 @@ test('without a terminal, the demo delivers, repairs, rolls back, exits 0 and le
   expect(demo.output).toMatch(
     /canary +Failed.*\n\s*prod +Waiting.*\n\s*Rolled back to \w+: revision \w+ failed on lima/,
   );
+  expect(demo.output).toMatch(/lima get pods[^$]*checkout-\S+ +0\/1 +ImagePullBackOff/);
+  expect(demo.output).toMatch(/failed on lima.*ProgressDeadlineExceeded: ReplicaSet "checkout-\w+" has timed out/);
   // paris and tokyo were never changed; lima was, and changed back.
   expect(demo.output.match(/(?<=nginx:1\.29 +)\d/g)).toEqual(['1', '1', '3']);
   expect(demo.output).toMatch(/Dashboard +http:\/\/127\.0\.0\.1:\d+\/\n\s*Token +[\w-]{36}\n/);
 
-  expect(await demo.count(/^(kube-apiserver|etcd|valkey-server) (?!--version)| serve$/)).toBe(7);
+  expect(await demo.count(/^(kube-\S+|etcd|valkey-server) (?!--version)| serve$/)).toBe(10);
   expect(await demo.survivors()).toEqual([]);
   expect(demo.files()).toEqual([]);
 }, 180_000);
