@@ -7,30 +7,44 @@ import { announce, ROOT, succeeds } from './tools.js';
 const BUILD_STAMP = join(ROOT, 'dist', '.built-from');
 const BUILD_SETTINGS = ['package-lock.json', 'tsconfig.json', 'nest-cli.json'];
 /** A command that npm runs inherits its settings, as from `npm install --global` or `npm pack --dry-run`. */
-const IN_THIS_FOLDER = ['--global=false', '--location=project', '--dry-run=false', '--prefix', ROOT];
+const inFolder = (folder) => ['--global=false', '--location=project', '--dry-run=false', '--prefix', folder];
 
-export function ensureDependencies() {
-  const locked = Object.entries(readJson('package-lock.json').packages);
+/** Whether this checkout's `node_modules` has each package of a lock file, at the locked version. */
+export function hasPackagesOf(lockFile) {
   const isInstalled = ([path, { version, optional }]) => {
-    const manifest = join(path, 'package.json');
-    return existsSync(join(ROOT, manifest)) ? readJson(manifest).version === version : optional;
+    const manifest = join(ROOT, path, 'package.json');
+    return existsSync(manifest) ? readJson(manifest).version === version : optional;
   };
-  if (locked.every(isInstalled)) return;
+  return Object.entries(readJson(lockFile).packages)
+    .filter(([path]) => path !== '')
+    .every(isInstalled);
+}
 
-  announce('Installing dependencies');
+export function installDependencies(folder) {
   // No dependency needs its install script, and those of the tests' SSH server compile optional add-ons.
-  if (!succeeds('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', ...IN_THIS_FOLDER])) {
+  if (!succeeds('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', ...inFolder(folder)])) {
     throw new Error('npm ci failed; its messages are above.');
   }
+}
+
+export function build(folder) {
+  if (!succeeds('npm', ['run', '--silent', 'build', ...inFolder(folder)])) {
+    throw new Error('The build failed; its messages are above.');
+  }
+}
+
+export function ensureDependencies() {
+  if (hasPackagesOf(join(ROOT, 'package-lock.json'))) return;
+
+  announce('Installing dependencies');
+  installDependencies(ROOT);
 }
 
 export function ensureBuild() {
   if (existsSync(BUILD_STAMP) && readFileSync(BUILD_STAMP, 'utf8') === sourceDigest()) return;
 
   announce('Building');
-  if (!succeeds('npm', ['run', '--silent', 'build', ...IN_THIS_FOLDER])) {
-    throw new Error('The build failed; its messages are above.');
-  }
+  build(ROOT);
   stampBuild();
 }
 
@@ -49,5 +63,5 @@ function sourceDigest() {
 }
 
 function readJson(path) {
-  return JSON.parse(readFileSync(join(ROOT, path), 'utf8'));
+  return JSON.parse(readFileSync(path, 'utf8'));
 }
