@@ -8,7 +8,6 @@ import {
   multiClusterSecret,
   placedOn,
   until,
-  untilGone,
   untilReady,
   useFleet,
   type LivedInServer,
@@ -25,14 +24,15 @@ beforeAll(async () => {
 const pod = (name: string, image: string, labels = {}) =>
   objectOf('v1', 'Pod', name, { metadata: { labels }, spec: podTemplate({ image }).spec });
 
-test('workloads become ready, and go with their namespace', async () => {
+test('workloads become ready, and their pods go with them', async () => {
   await oslo.createNamespace('shop');
   await until(oslo, await oslo.apply(deployment('shop/web', { replicas: 2 })), { status: { availableReplicas: 2 } });
   await until(oslo, await oslo.apply(workload('StatefulSet', 'shop/db')), { status: { readyReplicas: 1 } });
   await until(oslo, await oslo.apply(workload('DaemonSet', 'shop/agent')), { status: { numberReady: 1 } });
 
-  await oslo.delete('Namespace/shop');
-  await untilGone(oslo, 'Namespace/shop', { timeoutMs: 60_000 });
+  for (const target of ['Deployment/shop/web', 'StatefulSet/shop/db', 'DaemonSet/shop/agent'])
+    await oslo.delete(target);
+  await eventually(async () => expect(await oslo.list('Pod/shop')).toEqual([]));
 });
 
 test.each([
