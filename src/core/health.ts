@@ -31,7 +31,8 @@ export function healthOf(object: KubeObject, checks: readonly HealthCheckSpec[],
 function judged(object: KubeObject, checks: readonly HealthCheckSpec[], budget: Budget): Health {
   if (object.metadata.deletionTimestamp) return progressing('it is being deleted');
   const known = knownKindOf(object);
-  if (known.staleConditions ? isStale(object.status, object) : lagsBehind(object)) return notObserved(object);
+  const lags = known.staleConditions ? isStale(object.status, object) : lagsBehind(object);
+  if (lags && !known.statusHolds?.(object)) return notObserved(object);
   const current = withCurrentConditions(object);
   const groupKind = groupKindOf(object);
   const check = checks.find((candidate) => groupKindOf(candidate) === groupKind);

@@ -1,4 +1,14 @@
 import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
+import * as cluster from './known-kinds/health-cluster.js';
+import * as storage from './known-kinds/health-storage.js';
+import {
+  daemonSet,
+  deployment,
+  isOnlyScaled,
+  replicaSet,
+  statefulSet,
+  workload,
+} from './known-kinds/health-workloads.js';
 import * as health from './known-kinds/health.js';
 import * as outputs from './known-kinds/outputs.js';
 import {
@@ -17,6 +27,8 @@ export interface KnownKind {
   health?: health.HealthRule;
   /** Its conditions are not renewed with each generation, so they do not tell whether its controller lags. */
   staleConditions?: true;
+  /** Whether a status of an earlier generation still holds. Default: never. */
+  statusHolds?: (object: KubeObject) => boolean;
   /** The Secrets and ConfigMaps that it needs beside it. */
   references?: ReferenceRule;
   /** `inputs.<name>.outputs`. */
@@ -33,17 +45,20 @@ const podTemplate = podSpecAt('spec.template.spec');
 export const KNOWN_KINDS: Readonly<Record<string, KnownKind>> = {
   '/ConfigMap': { outputs: outputs.configMapKeys },
   '/Namespace': { health: health.namespace },
+  '/PersistentVolume': { health: storage.persistentVolume },
   '/PersistentVolumeClaim': { health: health.persistentVolumeClaim },
   '/Pod': { health: health.pod, references: podSpecAt('spec') },
   '/PodTemplate': { references: podSpecAt('template.spec') },
-  '/ReplicationController': { references: podTemplate },
+  '/ReplicationController': { health: workload(replicaSet), references: podTemplate },
   '/Secret': { outputs: outputs.secretKeys, secretFields: outputs.secretDataAt() },
   '/Service': { health: health.service },
   'apiextensions.k8s.io/CustomResourceDefinition': { health: health.customResourceDefinition },
-  'apps/DaemonSet': { health: health.workload(health.daemonSet), references: podTemplate },
-  'apps/Deployment': { health: health.workload(health.deployment), references: podTemplate },
-  'apps/ReplicaSet': { references: podTemplate },
-  'apps/StatefulSet': { health: health.workload(health.statefulSet), references: podTemplate },
+  'apiregistration.k8s.io/APIService': { health: cluster.apiService },
+  'apps/DaemonSet': { health: workload(daemonSet), references: podTemplate },
+  'apps/Deployment': { health: workload(deployment), statusHolds: isOnlyScaled, references: podTemplate },
+  'apps/ReplicaSet': { health: workload(replicaSet), references: podTemplate },
+  'apps/StatefulSet': { health: workload(statefulSet), references: podTemplate },
+  'autoscaling/HorizontalPodAutoscaler': { health: cluster.horizontalPodAutoscaler },
   'batch/CronJob': { references: podSpecAt('spec.jobTemplate.spec.template.spec') },
   'batch/Job': { health: health.job, references: podTemplate },
   'boot.ironcore.dev/HTTPBootConfig': {
@@ -51,6 +66,7 @@ export const KNOWN_KINDS: Readonly<Record<string, KnownKind>> = {
     staleConditions: true,
     references: (object) => referenceAt(object, 'spec.ignitionSecretRef.name', 'Secret'),
   },
+  'certificates.k8s.io/CertificateSigningRequest': { health: cluster.certificateSigningRequest },
   'clusters.verrazzano.io/MultiClusterSecret': { secretFields: outputs.secretDataAt('spec', 'template') },
   'core.giantswarm.io/Spark': {
     health: health.spark,
@@ -59,6 +75,7 @@ export const KNOWN_KINDS: Readonly<Record<string, KnownKind>> = {
     // Despite its name, the operator writes the whole ignition there, in hex.
     secretFields: () => [['status', 'verification', 'hash']],
   },
+  'flowcontrol.apiserver.k8s.io/FlowSchema': { health: cluster.flowSchema },
   'getporter.org/InstallationOutput': {
     health: health.installationOutput,
     staleConditions: true,
@@ -66,6 +83,8 @@ export const KNOWN_KINDS: Readonly<Record<string, KnownKind>> = {
     secretFields: outputs.sensitiveOutputFields,
   },
   'networking.k8s.io/Ingress': { references: ingressCertificates },
+  'policy/PodDisruptionBudget': { health: cluster.podDisruptionBudget },
+  'storage.k8s.io/VolumeAttachment': { health: storage.volumeAttachment },
 };
 
 const UNKNOWN: KnownKind = {};

@@ -5,13 +5,13 @@ import {
   HEALTHY,
   isTrue,
   listAt,
-  notObserved,
   numberAt,
   progressing,
   unhealthy,
   fieldAt,
   type Health,
 } from '../observed.js';
+import { boundClaim } from './health-storage.js';
 
 /** Judges an object whose status is not known to be of an earlier generation. */
 export type HealthRule = (object: KubeObject) => Health;
@@ -25,58 +25,6 @@ const STUCK_CONTAINER = new Set<unknown>([
   'ImagePullBackOff',
   'InvalidImageName',
 ]);
-
-/** A workload's controller always names the generation, so a status without one says nothing yet. */
-export function workload(rule: HealthRule): HealthRule {
-  return (object) => (fieldAt(object, 'status.observedGeneration') === undefined ? notObserved(object) : rule(object));
-}
-
-function shortfall(object: KubeObject, field: string, wanted: number, what: string): string | undefined {
-  const count = numberAt(object, `status.${field}`);
-  return count < wanted ? `${count} of ${wanted} ${what}` : undefined;
-}
-
-function surplus(object: KubeObject, wanted: number): string | undefined {
-  const count = numberAt(object, 'status.replicas');
-  return count > wanted ? `${count} replicas are left where ${wanted} are wanted` : undefined;
-}
-
-function updatesOnDelete(object: KubeObject): boolean {
-  return fieldAt(object, 'spec.updateStrategy.type') === 'OnDelete';
-}
-
-export function deployment(object: KubeObject): Health {
-  const progress = conditionOf(object, 'Progressing');
-  if (progress?.reason === 'ProgressDeadlineExceeded') return unhealthy(explained('the rollout failed', progress));
-  const wanted = numberAt(object, 'spec.replicas', 1);
-  const gap =
-    shortfall(object, 'updatedReplicas', wanted, 'replicas are updated') ??
-    surplus(object, wanted) ??
-    shortfall(object, 'availableReplicas', wanted, 'replicas are available');
-  if (!gap) return HEALTHY;
-  if (fieldAt(object, 'spec.paused') === true) return progressing(`${gap}: the rollout is paused`);
-  return progressing(isTrue(object, 'ReplicaFailure') ? explained(gap, conditionOf(object, 'ReplicaFailure')) : gap);
-}
-
-export function statefulSet(object: KubeObject): Health {
-  const wanted = numberAt(object, 'spec.replicas', 1);
-  const held = updatesOnDelete(object) ? wanted : numberAt(object, 'spec.updateStrategy.rollingUpdate.partition');
-  const waitsBeforeAvailable = numberAt(object, 'spec.minReadySeconds') > 0;
-  const gap =
-    shortfall(object, 'updatedReplicas', wanted - held, 'replicas are updated') ??
-    surplus(object, wanted) ??
-    shortfall(object, 'readyReplicas', wanted, 'replicas are ready') ??
-    shortfall(object, 'availableReplicas', waitsBeforeAvailable ? wanted : 0, 'replicas are available');
-  return gap ? progressing(gap) : HEALTHY;
-}
-
-export function daemonSet(object: KubeObject): Health {
-  const wanted = numberAt(object, 'status.desiredNumberScheduled');
-  const gap =
-    shortfall(object, 'updatedNumberScheduled', updatesOnDelete(object) ? 0 : wanted, 'pods are updated') ??
-    shortfall(object, 'numberAvailable', wanted, 'pods are available');
-  return gap ? progressing(gap) : HEALTHY;
-}
 
 export function job(object: KubeObject): Health {
   const failure = ['Failed', 'FailureTarget'].find((type) => isTrue(object, type));
@@ -107,7 +55,7 @@ export function pod(object: KubeObject): Health {
 export function persistentVolumeClaim(object: KubeObject): Health {
   const phase = fieldAt(object, 'status.phase');
   if (phase === 'Lost') return unhealthy('its volume is lost');
-  return phase === 'Bound' ? HEALTHY : progressing('it is not bound to a volume');
+  return phase === 'Bound' ? boundClaim(object) : progressing('it is not bound to a volume');
 }
 
 export function service(object: KubeObject): Health {
