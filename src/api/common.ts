@@ -81,6 +81,30 @@ export function countOrPercentage(
     });
 }
 
+export const target = z.object({
+  apiVersion: apiVersion.optional().describe('Only objects of this API group.'),
+  kind: kindName.optional(),
+  name: objectName.optional().describe('Only objects of this name.'),
+  namespace: namespaceName.optional().describe('Only objects that go to this namespace.'),
+});
+export type Target = z.infer<typeof target>;
+
+const ignoredDifference = z
+  .object({
+    target: target.optional().describe('The objects that it applies to. Default: all.'),
+    jsonPointers: z
+      .array(jsonPointer)
+      .max(100)
+      .optional()
+      .describe('Fields, such as /spec/replicas, that are set at creation and then left to others.'),
+    managers: z
+      .array(z.string().min(1).max(128))
+      .max(100)
+      .optional()
+      .describe('Field managers, as managedFields names them. A field that one of them has written is left to it.'),
+  })
+  .meta(rules(['has(self.jsonPointers) || has(self.managers)', 'set jsonPointers or managers']));
+
 export const policy = z
   .object({
     existing: z
@@ -104,6 +128,11 @@ export const policy = z
       .max(100)
       .optional()
       .describe('JSON pointers, such as /spec/replicas, that are set at creation and then left to others.'),
+    ignoreDifferences: z
+      .array(ignoredDifference)
+      .max(100)
+      .optional()
+      .describe('As ignoreFields, but for chosen objects, or for whatever a manager writes.'),
     tolerateUnreachable: countOrPercentage(
       0,
       'How many members, or what share ("10%"), may be unreachable while Ready stays True.',

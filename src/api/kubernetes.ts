@@ -25,7 +25,9 @@ export interface FieldSet {
 export interface ManagedFieldsEntry {
   manager?: string;
   operation?: string;
+  apiVersion?: string;
   subresource?: string;
+  time?: string;
   fieldsV1?: FieldSet;
 }
 
@@ -54,6 +56,24 @@ export function groupOf(apiVersion: string): string {
 /** A kind without its version, such as `apps/Deployment` or `/Secret`. */
 export function groupKindOf(object: { apiVersion: string; kind: string }): string {
   return `${groupOf(object.apiVersion)}/${object.kind}`;
+}
+
+const BUILT_IN_GROUPS = new Set([
+  ...['', 'apps', 'autoscaling', 'batch', 'policy'],
+  ...[
+    'admissionregistration apiextensions apiregistration authentication authorization certificates coordination',
+    'discovery events flowcontrol.apiserver internal.apiserver networking node rbac.authorization resource scheduling',
+    'storage storagemigration',
+  ].flatMap((line) => line.split(' ').map((group) => `${group}.k8s.io`)),
+]);
+
+/** Other groups under `k8s.io`, such as the Gateway API's, are custom resources. */
+export function isBuiltIn({ apiVersion }: { apiVersion: string }): boolean {
+  return BUILT_IN_GROUPS.has(groupOf(apiVersion));
+}
+
+export function isCrd(object: { apiVersion: string; kind: string }): boolean {
+  return groupKindOf(object) === 'apiextensions.k8s.io/CustomResourceDefinition';
 }
 
 export function isSecret(object: { apiVersion: string; kind: string }): boolean {

@@ -27,6 +27,9 @@ export const SELECTED_ANNOTATION = 'fleetcast.io/selected';
 /** On an object that Fleetcast made and no longer manages: who may take it back without `Adopt`. */
 export const LEFT_BY_ANNOTATION = 'fleetcast.io/left-by';
 
+/** On a ServiceAccount: the names of our entries in `imagePullSecrets`. */
+export const PULL_SECRETS_ANNOTATION = 'fleetcast.io/image-pull-secrets';
+
 /** On a chart's hook: the run that it was written for. */
 export const HOOK_RUN_ANNOTATION = 'fleetcast.io/hook-run';
 /** With `restartConsumers`: a keyed hash of the data alone. */
@@ -50,6 +53,7 @@ export const MARK_ANNOTATIONS = [
   SOURCE_ANNOTATION,
   SELECTED_ANNOTATION,
   LEFT_BY_ANNOTATION,
+  PULL_SECRETS_ANNOTATION,
   DATA_ANNOTATION,
   CHANGE_ANNOTATION,
   RESTART_DUE_ANNOTATION,
@@ -71,6 +75,7 @@ export const APPROVE_DELETIONS_ANNOTATION = 'fleetcast.io/approve-deletions';
 /** On what Fleetcast stores on the hub: the version of its layout. */
 export const FORMAT_ANNOTATION = 'fleetcast.io/format';
 
+export const DIGEST_KEY_SECRET = 'fleetcast-digest-key';
 export const LEADER_LEASE = 'fleetcast-leader';
 /** On the Leases, where the CLI reads it. */
 export const HUB_ID_ANNOTATION = 'fleetcast.io/hub-id';

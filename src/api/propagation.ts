@@ -10,6 +10,7 @@ import {
   namespaceName,
   objectName,
   rules,
+  target,
 } from './common.js';
 import { controls, restartConsumers } from './controls.js';
 import { sourceReference } from './source-reference.js';
@@ -56,14 +57,6 @@ const input = z.object({
   objectName: objectName.describe('Name of the hub object.'),
 });
 
-const target = z.object({
-  apiVersion: apiVersion.optional().describe('Only objects of this API group.'),
-  kind: kindName.optional(),
-  name: objectName.optional().describe('Only objects of this name.'),
-  namespace: namespaceName.optional().describe('Only objects that go to this namespace.'),
-});
-export type Target = z.infer<typeof target>;
-
 const patchOperation = z
   .object({
     op: z.enum(['add', 'remove', 'replace', 'move', 'copy', 'test']).describe('The operation.'),
@@ -79,8 +72,14 @@ const override = z
     target: target.optional().describe('The objects to change. Default: all.'),
     merge: freeForm.optional().describe('A JSON merge patch (RFC 7386).'),
     jsonPatch: z.array(patchOperation).max(100).optional().describe('A JSON patch (RFC 6902).'),
+    remove: z.boolean().optional().describe('Do not deliver these objects. Copies that exist are pruned.'),
   })
-  .meta(rules(['has(self.merge) != has(self.jsonPatch)', 'set either merge or jsonPatch']));
+  .meta(
+    rules([
+      'has(self.remove) ? !has(self.merge) && !has(self.jsonPatch) : has(self.merge) != has(self.jsonPatch)',
+      'set either merge or jsonPatch, or remove alone',
+    ]),
+  );
 export type Override = z.infer<typeof override>;
 
 const dependency = z.object({

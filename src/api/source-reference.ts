@@ -29,6 +29,12 @@ export const sourceReference = z
       .enum(['Refuse', 'Skip', 'Apply'])
       .optional()
       .describe("What to do with the chart's hooks other than tests. Default: Refuse."),
+    crds: z
+      .enum(['Apply', 'Create', 'Skip'])
+      .optional()
+      .describe(
+        "The chart's crds/: keep them up to date, create only those that are missing, or leave them out. Default: Apply.",
+      ),
   })
   .meta({
     description: 'A Git folder or a chart to deliver, followed as it changes.',
@@ -42,6 +48,7 @@ export const sourceReference = z
         "self.kind == 'HelmChart' || !(has(self.releaseName) || has(self.values) || has(self.hooks))",
         'releaseName, values and hooks go only with a HelmChart',
       ],
+      ["self.kind == 'HelmChart' || !has(self.crds)", 'crds goes only with a HelmChart'],
     ),
   });
 export type SourceReference = z.infer<typeof sourceReference>;

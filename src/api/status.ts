@@ -22,6 +22,7 @@ export const STATE_OF_REASON = {
   ReferenceNotFound: 'Failed',
   Unhealthy: 'Failed',
   Drifted: 'Failed',
+  Contested: 'Failed',
   RolledBack: 'Failed',
 } as const;
 export type Reason = keyof typeof STATE_OF_REASON;

@@ -3,8 +3,11 @@ import { Injectable } from '@nestjs/common';
 import { CONFIG_MAP } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { Settings } from '../config/settings.js';
+import type { Inventory } from '../core/apply/inventory.js';
 import type { Order } from '../core/model.js';
 import {
+  inventoryKey,
+  inventoryPage,
   kindKey,
   kindsPage,
   orderKey,
@@ -17,6 +20,7 @@ import {
   shardOf,
   SHARDS,
 } from '../core/record.js';
+import type { RequestOptions } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
@@ -29,7 +33,7 @@ function pageOf(object: KubeObject): RecordPage {
   return page;
 }
 
-/** What the hub remembers of each cluster: the kinds ever delivered, and the deletions still owed. */
+/** What the hub remembers of each cluster: the kinds ever delivered, the deletions still owed, and inventories. */
 @Injectable()
 export class ClusterRecords extends EventEmitter<{ owed: [clusterId: string, ownerKey: string] }> {
   private informer: Informer<RecordPage> | undefined;
@@ -86,18 +90,39 @@ export class ClusterRecords extends EventEmitter<{ owed: [clusterId: string, own
     return this.page(ordersPage(clusterId, shardOf(ownerKey)))?.orders.get(ownerKey) ?? [];
   }
 
-  ownersWithOrders(clusterId: string): string[] {
-    return SHARDS.flatMap((shard) => [...(this.page(ordersPage(clusterId, shard))?.orders.keys() ?? [])]);
+  /** The owners that have an order or an inventory on record. */
+  ownersOnRecord(clusterId: string): string[] {
+    return SHARDS.flatMap((shard) => [
+      ...(this.page(ordersPage(clusterId, shard))?.orders.keys() ?? []),
+      ...(this.page(inventoryPage(clusterId, shard))?.inventories.keys() ?? []),
+    ]);
+  }
+
+  inventoryOf(clusterId: string, ownerKey: string): Inventory | undefined {
+    return this.page(inventoryPage(clusterId, shardOf(ownerKey)))?.inventories.get(ownerKey);
+  }
+
+  async setInventory(
+    clusterId: string,
+    owner: string,
+    copies: Inventory | undefined,
+    options: RequestOptions,
+  ): Promise<void> {
+    const [name, key] = [inventoryPage(clusterId, shardOf(owner)), inventoryKey(owner)];
+    await (copies ? this.write(clusterId, name, key, { owner, copies }, options) : this.erase(name, key, options));
   }
 
   async owe(clusterId: string, owed: Order): Promise<void> {
     await this.write(clusterId, ordersPage(clusterId, shardOf(owed.owner)), orderKey(owed), owed);
   }
 
-  async settle(clusterId: string, owed: Order): Promise<void> {
-    const address = { namespace: this.settings.namespace, name: ordersPage(clusterId, shardOf(owed.owner)) };
-    const patch = { data: { [orderKey(owed)]: null } };
-    const written = await this.hub.merge(CONFIG_MAP, address, patch).catch(ignoring(404));
+  settle(clusterId: string, owed: Order): Promise<void> {
+    return this.erase(ordersPage(clusterId, shardOf(owed.owner)), orderKey(owed));
+  }
+
+  private async erase(name: string, key: string, options?: RequestOptions): Promise<void> {
+    const address = { namespace: this.settings.namespace, name };
+    const written = await this.hub.merge(CONFIG_MAP, address, { data: { [key]: null } }, options).catch(ignoring(404));
     if (written) this.informer?.put(written);
   }
 
@@ -106,13 +131,19 @@ export class ClusterRecords extends EventEmitter<{ owed: [clusterId: string, own
   }
 
   /** A merge patch of one key, so that replicas never overwrite each other's. */
-  private async write(clusterId: string, name: string, key: string, value: object): Promise<void> {
+  private async write(
+    clusterId: string,
+    name: string,
+    key: string,
+    value: object,
+    options?: RequestOptions,
+  ): Promise<void> {
     const labels = { [RECORD_LABEL]: clusterId };
     const metadata = { namespace: this.settings.namespace, name, labels, annotations: RECORD_FORMAT };
     const page = { metadata, data: { [key]: JSON.stringify(value) } };
     const written =
-      (this.page(name) ? undefined : await this.hub.create(CONFIG_MAP, page).catch(ignoring(409))) ??
-      (await this.hub.merge(CONFIG_MAP, metadata, page));
+      (this.page(name) ? undefined : await this.hub.create(CONFIG_MAP, page, options).catch(ignoring(409))) ??
+      (await this.hub.merge(CONFIG_MAP, metadata, page, options));
     this.informer?.put(written);
   }
 }

@@ -6,10 +6,26 @@ export const TRACKING_MARK = new RegExp(
   '^(argocd\\.argoproj\\.io|(kustomize|helm)\\.toolkit\\.fluxcd\\.io|(meta\\.)?helm\\.sh|' +
     'controller\\.cert-manager\\.io|reconcile\\.external-secrets\\.io)/|^app\\.kubernetes\\.io/instance$',
 );
-const CONTROLLER_MARK = new RegExp(
-  '^(deployment\\.kubernetes\\.io|pv\\.kubernetes\\.io)/|^volume\\.(beta\\.)?kubernetes\\.io/' +
-    '(storage-provisioner|selected-node)$|^deprecated\\.daemonset\\.template\\.generation$|' +
-    '^(batch\\.kubernetes\\.io/)?(controller-uid|job-name)$|^kubernetes\\.io/service-account\\.uid$',
+/** Labels and annotations in which a cluster's own controllers keep their state. */
+export const CONTROLLER_MARK = new RegExp(
+  [
+    '(deployment|pv|endpoints|control-plane\\.alpha|node\\.alpha|volumes)\\.kubernetes\\.io/.*',
+    'volume\\.(beta\\.)?kubernetes\\.io/(storage-provisioner|storage-resizer|selected-node|provisioner-deletion-.*)',
+    'deprecated\\.daemonset\\.template\\.generation',
+    '(batch\\.kubernetes\\.io/)?(controller-uid|job-name)',
+    'batch\\.kubernetes\\.io/(job-tracking|job-completion-index|cronjob-scheduled-timestamp)',
+    'kubernetes\\.io/(service-account\\.uid|legacy-token-.*|limit-ranger)',
+    'autoscaling\\.alpha\\.kubernetes\\.io/(conditions|current-metrics)',
+    'ingress\\.kubernetes\\.io/(backends|(https-)?(forwarding-rule|target-proxy)|url-map|ssl-cert)',
+    'cloud\\.google\\.com/neg-status',
+    'metallb\\.(universe\\.tf|io)/ip-allocated-from-pool',
+    '(field\\.cattle\\.io/publicEndpoints|cattle\\.io/status|lifecycle\\.cattle\\.io/.*)',
+    'openshift\\.io/(sa\\.scc\\..*|internal-registry-pull-secret-ref)',
+    'service\\.(alpha|beta)\\.openshift\\.io/serving-cert-signed-by',
+    'kopf\\.zalando\\.org/.*',
+  ]
+    .map((key) => `^${key}$`)
+    .join('|'),
 );
 
 function without(items: unknown, drop: (item: unknown) => boolean): unknown[] | null {
@@ -46,7 +62,13 @@ const ALLOCATED: Record<string, (object: KubeObject, spec: JsonObject) => JsonOb
   '/PersistentVolumeClaim': () => ({ spec: { volumeName: null } }),
   '/PersistentVolume': () => ({ spec: { claimRef: null } }),
   '/Namespace': () => ({ spec: null }),
-  '/ServiceAccount': () => ({ secrets: null }),
+  '/ServiceAccount': ({ metadata, imagePullSecrets }) => ({
+    secrets: null,
+    // OpenShift makes one for each ServiceAccount, for its own registry.
+    imagePullSecrets: without(imagePullSecrets, (entry) =>
+      String(fieldOf(entry, 'name')).startsWith(`${metadata.name}-dockercfg-`),
+    ),
+  }),
   '/Secret': (object) =>
     object.type === 'kubernetes.io/service-account-token'
       ? { data: { token: null, 'ca.crt': null, namespace: null } }
@@ -54,6 +76,11 @@ const ALLOCATED: Record<string, (object: KubeObject, spec: JsonObject) => JsonOb
   '/Pod': (_, spec) => ({
     spec: {
       nodeName: null,
+      // Admission works these out from the cluster's own classes, and refuses a Pod that brings others.
+      priority: null,
+      preemptionPolicy: null,
+      overhead: null,
+      ephemeralContainers: null,
       volumes: without(spec.volumes, isTokenVolume),
       containers: withoutTokenMounts(spec.containers),
       initContainers: withoutTokenMounts(spec.initContainers),

@@ -1,5 +1,6 @@
 import type { FieldChange, ObjectDiff } from '../api/inspection.js';
 import { isSecret, type KubeObject } from '../api/kubernetes.js';
+import { type Path, pointerTo } from './apply/field-set.js';
 import { withoutServerFields } from './clean.js';
 import { fieldOf, isObject, isSameJson, stepsOf, valueAt } from './json.js';
 import { MAX_DIFF_OBJECTS, MAX_DIFF_TEXT } from './limits.js';
@@ -28,11 +29,7 @@ function* changesAt(path: string, live: unknown, wanted: unknown): Generator<Fie
     return;
   }
   for (const step of steps) {
-    yield* changesAt(
-      `${path}/${step.replaceAll('~', '~0').replaceAll('/', '~1')}`,
-      fieldOf(live, step),
-      fieldOf(wanted, step),
-    );
+    yield* changesAt(path + pointerTo([step]), fieldOf(live, step), fieldOf(wanted, step));
   }
 }
 
@@ -71,5 +68,34 @@ export function fieldChanges(
     changes.push(change);
   }
   budget.text -= cost;
+  return { changes };
+}
+
+/** Items are paired by name, since dropping one shifts the indexes of those after it. */
+function* pathsRemoved(live: unknown, after: unknown, path: Path): Generator<Path> {
+  if (after === undefined && !(isObject(live) && Object.keys(live).length > 0)) return yield path;
+  if (typeof live !== 'object' || live === null) return;
+  for (const [step, value] of Object.entries(live) as [string, unknown][]) {
+    const name = fieldOf(value, 'name');
+    const isSame = (item: unknown): boolean => (isObject(value) ? fieldOf(item, 'name') === name : item === value);
+    const isPaired = Array.isArray(after) && (name !== undefined || !isObject(value));
+    yield* pathsRemoved(value, isPaired ? after.find(isSame) : fieldOf(after, step), [...path, step]);
+  }
+}
+
+/** The fields of `live` that `after` lacks, without their values. */
+export function removedFields(
+  live: KubeObject,
+  after: KubeObject,
+  budget: DiffBudget,
+): ReturnType<typeof fieldChanges> {
+  const changes: FieldChange[] = [];
+  for (const steps of pathsRemoved(withoutServerFields(live), withoutServerFields(after), [])) {
+    const path = pointerTo(steps);
+    if (IDENTITY.test(path)) continue;
+    budget.text -= OVERHEAD + path.length;
+    if (budget.text < 0) return { changes, truncated: true };
+    changes.push({ path, live: REDACTED });
+  }
   return { changes };
 }

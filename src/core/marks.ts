@@ -3,8 +3,15 @@ import { stringify } from 'safe-stable-stringify';
 import { groupKindOf, type KubeObject, type Labels } from '../api/kubernetes.js';
 import * as names from '../api/marks.js';
 import { LOCAL } from '../api/member-cluster.js';
-import { filterEntries } from './json.js';
+import { isBootstrapped } from './apply/made-by-kubernetes.js';
+import { fieldOf, filterEntries } from './json.js';
 import { type Copy, copyKeyOf, type Marks, type Owner, type RestartMarks } from './model.js';
+
+export const DIGEST_LENGTH = 20;
+
+export function digestKeyIn(secret: KubeObject): Buffer {
+  return Buffer.from((fieldOf(secret.data, 'key') as string | undefined) ?? secret.metadata.uid ?? '', 'base64');
+}
 
 /** A hash of content that may be secret. Without the key it cannot be used to test guesses. */
 export function keyedHash(key: Buffer, content: unknown, length: number): string {
@@ -68,6 +75,10 @@ export function withRestartMarks(marks: MarkSet, { data, change, due }: RestartM
   return { ...marks, annotations };
 }
 
+export function withPullSecretsMark(marks: MarkSet, ours: readonly string[] | undefined): MarkSet {
+  return { ...marks, annotations: { ...marks.annotations, [names.PULL_SECRETS_ANNOTATION]: ours?.join() } };
+}
+
 export function withMarks(object: KubeObject, marks: MarkSet): KubeObject {
   const labels = { ...object.metadata.labels, ...marks.labels };
   const annotations = filterEntries(
@@ -94,7 +105,7 @@ const KEPT_KINDS = new Set([...CONTAINERS, '/PersistentVolume', '/PersistentVolu
 
 export function isKept(object: KubeObject): boolean {
   const prune = object.metadata.annotations?.[names.PRUNE_ANNOTATION];
-  return prune === 'false' || (prune !== 'true' && KEPT_KINDS.has(groupKindOf(object)));
+  return prune === 'false' || isBootstrapped(object) || (prune !== 'true' && KEPT_KINDS.has(groupKindOf(object)));
 }
 
 /** Who may take back a kept object: any owner of the hub if it is a container, else an owner of the same name. */
@@ -122,6 +133,8 @@ function marksOf({ labels = {}, annotations = {} }: KubeObject['metadata'], key:
   };
   const [data, change] = [annotations[names.DATA_ANNOTATION], annotations[names.CHANGE_ANNOTATION]];
   if (data !== undefined) marks.restart = { data, change, due: annotations[names.RESTART_DUE_ANNOTATION]?.split(',') };
+  const pullSecrets = annotations[names.PULL_SECRETS_ANNOTATION];
+  if (pullSecrets !== undefined) marks.pullSecrets = pullSecrets.split(',').filter(Boolean);
   return marks;
 }
 

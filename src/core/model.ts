@@ -98,6 +98,10 @@ export interface Wanted {
   shared?: { origin: string; version: number; usersLabel?: string };
   /** From a chart's templates. The body waits for the hooks that come before it. */
   chartPart?: 'body' | 'hook';
+  /** As with Helm, a field that the kind does not have is dropped, and not refused. */
+  dropsUnknownFields?: true;
+  /** Created where it is missing, and otherwise left as it is, whoever made it. */
+  createOnly?: true;
 }
 
 /** What a Secret or ConfigMap notes for `restartConsumers`. */
@@ -123,6 +127,8 @@ export interface Marks {
   /** The marks were written on another object, and copied here. */
   cloned: boolean;
   restart?: RestartMarks;
+  /** On a ServiceAccount: our entries in `imagePullSecrets`. */
+  pullSecrets?: string[];
 }
 
 /** What is known of an object on a member, without its content. */

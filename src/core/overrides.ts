@@ -1,6 +1,7 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
 import { groupOf, isSecret, type KubeObject } from '../api/kubernetes.js';
-import type { Override, Target } from '../api/propagation.js';
+import type { Target } from '../api/common.js';
+import type { Override } from '../api/propagation.js';
 import { fieldOf, mergePatch } from './json.js';
 import { MAX_OBJECT_BYTES, MIB } from './limits.js';
 import { type Member, RenderError } from './model.js';

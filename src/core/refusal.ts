@@ -19,6 +19,12 @@ const ADMISSION = /admission ?(webhook|policy)/i;
 /** A manifest that does not fit its kind's schema is answered with 500. */
 const MALFORMED =
   /failed to create typed patch object|failed to convert new object|error decoding|cannot unmarshal|illegal base64/;
+/** A server-side apply refuses these in a manifest, or in the live object, though the kind allows them. */
+const NOT_FOR_APPLY = /duplicate entries|associative list (with|without) keys/;
+const STALE_VERSION = /invalid group\/version/;
+/** Refusals that end once a controller has caught up with a new or deleted namespace. */
+const TOO_EARLY =
+  /error looking up service account \S+\/default:|status unknown for quota|because it is being terminated/;
 /** Kinds whose validation nobody on the member can change. */
 const FIXED_RULES = new Set(['/Secret', '/ConfigMap']);
 
@@ -38,9 +44,23 @@ export function classify({ code, message, causes }: Refusal, groupKind: string):
     return { reason: 'Immutable', message: `${fields} is immutable; ${advice}`, retry: 'never' };
   }
   const malformed = MALFORMED.test(message);
-  if (!malformed && !byPolicy && (code >= 500 || code === 429 || code === 401 || code === 409)) {
+  const passes = code >= 500 || code === 429 || code === 401 || code === 409 || TOO_EARLY.test(message);
+  if (!malformed && !byPolicy && passes) {
     return { reason: 'Progressing', message: `will be tried again: ${message}`, retry: 'soon' };
   }
   const hopeless = FIXED_RULES.has(groupKind) && !byPolicy && (malformed || code === 422 || code === 413);
   return { reason: 'Rejected', message, retry: hopeless ? 'never' : 'slowly' };
+}
+
+/** `manifest`: its form is one that only a server-side apply refuses. `result`: what the apply made of it is invalid. */
+export type ApplyFault = 'manifest' | 'result';
+
+/** Whether a three-way merge may succeed where a server-side apply was refused. */
+export function applyFaultOf(refusal: Refusal, groupKind: string, dropsUnknownFields: boolean): ApplyFault | undefined {
+  const { code, message } = refusal;
+  if (isByPolicy(message)) return undefined;
+  const isUnknown = dropsUnknownFields && message.includes('field not declared in schema');
+  if (NOT_FOR_APPLY.test(message) || STALE_VERSION.test(message) || isUnknown) return 'manifest';
+  const isInvalid = code === 422 && !FIXED_RULES.has(groupKind) && classify(refusal, groupKind).reason === 'Rejected';
+  return isInvalid ? 'result' : undefined;
 }

@@ -1,10 +1,9 @@
-import { CRD } from '../api/kinds.js';
-import { groupKindOf, isSecret, type KubeObject } from '../api/kubernetes.js';
+import { groupKindOf, isCrd, isSecret, type KubeObject } from '../api/kubernetes.js';
 import { LOCAL } from '../api/member-cluster.js';
 import type { Override } from '../api/propagation.js';
 import { carriedFor, type Placed } from './carry.js';
 import { withoutServerFields } from './clean.js';
-import { isDeeperThan, isObject, mapValues, valueAt } from './json.js';
+import { filterEntries, isDeeperThan, isObject, mapValues, valueAt } from './json.js';
 import * as limits from './limits.js';
 import { copyKeyOf, describe, type Finding, RenderError, type Wanted } from './model.js';
 import { appliesTo, applyOverride, targets } from './overrides.js';
@@ -59,14 +58,16 @@ function spread({ object, source }: Template, fanOut: string[] | undefined, inpu
 }
 
 /** Keys applied through `stringData` could never be removed again. */
-function withoutStringData(secret: KubeObject, label: string): KubeObject {
+function withoutStringData(secret: KubeObject, label: string, fromChart: boolean): KubeObject {
   const { stringData, ...rest } = secret;
   const textOf = (field: string, map: unknown): Record<string, string> => {
     if (map !== undefined && map !== null && !isObject(map)) {
       throw new RenderError('RenderFailed', `${label}: ${field} must be a map`);
     }
-    return mapValues(map ?? {}, (value, key) => {
-      if (typeof value === 'string') return value;
+    // Helm stores a key with no value as empty, and kubectl leaves it out.
+    const given = filterEntries(map ?? {}, (_, value) => fromChart || value !== null);
+    return mapValues(given, (value, key) => {
+      if (value === null || typeof value === 'string') return value ?? '';
       throw new RenderError('RenderFailed', `${label}: ${field}.${key} must be a string`);
     });
   };
@@ -101,12 +102,13 @@ function sizeOf(object: KubeObject, label: string): number {
 }
 
 /** Returns a function that applies the member's overrides, each substituted once and only if it is used. */
-function overrider(input: RenderInput, quiet: boolean): (object: KubeObject) => KubeObject {
+function overrider(input: RenderInput, quiet: boolean): (object: KubeObject) => KubeObject | undefined {
   const overrides = [...input.owner.overrides.entries()].filter(([, override]) => appliesTo(override, input.member));
   const ready = new Map<string, Override>();
   return (object) =>
-    overrides.reduce((current, [index, override]) => {
-      if (!targets(override.target, current)) return current;
+    overrides.reduce<KubeObject | undefined>((current, [index, override]) => {
+      if (!current || !targets(override.target, current)) return current;
+      if (override.remove) return undefined;
       const label = `overrides[${index}] on ${describe(current.kind, current.metadata)}`;
       // What was filled in for a Secret may hold secret values, and must reach no other kind.
       const use = `${index} ${isSecret(current)}`;
@@ -123,8 +125,12 @@ export function* placedObjects(input: RenderInput, fanOut: string[] | undefined)
     input,
     templates.some(({ object }) => isSecret(object)),
   );
-  for (const template of templates)
-    for (const object of spread(template, fanOut, input)) yield { template, object: override(object) };
+  for (const template of templates) {
+    for (const each of spread(template, fanOut, input)) {
+      const object = override(each);
+      if (object) yield { template, object };
+    }
+  }
 }
 
 function renderOrThrow(input: RenderInput): Rendered {
@@ -136,7 +142,9 @@ function renderOrThrow(input: RenderInput): Rendered {
     if (namespaced === false) object = inNamespace(object, undefined);
     const label = `${template.label} (${describe(object.kind, object.metadata)})`;
     checkTenancy(object, namespaced, label, input);
-    object = withoutServerFields(isSecret(object) ? withoutStringData(object, label) : object);
+    object = withoutServerFields(
+      isSecret(object) ? withoutStringData(object, label, Boolean(template.chartPart)) : object,
+    );
 
     const key = copyKeyOf(object);
     // Hooks of different events, and the body, may each give the same object in their turn.
@@ -150,7 +158,7 @@ function renderOrThrow(input: RenderInput): Rendered {
     checkTotals(seen.size, bytes);
 
     if (input.member.name === LOCAL && template.source === key) rendered.inPlace.push({ key, object });
-    else if (template.chartPart === 'hook') (rendered.hooks ??= []).push({ key, object });
+    else if (template.chartPart === 'hook') (rendered.hooks ??= []).push({ key, object, chartPart: 'hook' });
     else if (namespaced === undefined) rendered.unserved.push(object);
     else
       rendered.wanted.push({
@@ -159,6 +167,7 @@ function renderOrThrow(input: RenderInput): Rendered {
         source: template.source,
         shared: template.shared,
         chartPart: template.chartPart,
+        createOnly: template.createOnly,
       });
   };
   const own: Placed[] = [];
@@ -166,10 +175,18 @@ function renderOrThrow(input: RenderInput): Rendered {
     add(placed);
     own.push(placed);
   }
+  if (input.chart) allowUnknownFields(rendered);
   if (!input.owner.withReferences) return rendered;
   const { carried, spared } = carriedFor(own, input);
   carried.forEach(add);
   return { ...rendered, spared };
+}
+
+/** Not for a kind that the chart defines itself: there, an unknown field means that the member's CRD is behind. */
+function allowUnknownFields({ wanted, hooks = [] }: Rendered): void {
+  const defined = kindsDefinedIn(wanted);
+  for (const each of [...wanted, ...hooks])
+    if (each.chartPart && !defined.has(groupKindOf(each.object))) each.dropsUnknownFields = true;
 }
 
 function checkTotals(copies: number, bytes: number): void {
@@ -221,11 +238,13 @@ export async function renderDiscovering(input: TemplateInput, kinds: KindSource)
   }
 }
 
-/** Whether one of the wanted objects is the CRD of this one. */
-export function isDefinedIn(wanted: readonly Wanted[], object: KubeObject): boolean {
+function kindsDefinedIn(wanted: readonly Wanted[]): Set<string> {
   const kindDefinedBy = (crd: KubeObject): string =>
     [valueAt(crd, ['spec', 'group']), valueAt(crd, ['spec', 'names', 'kind'])].join('/');
-  return wanted.some(
-    ({ object: crd }) => groupKindOf(crd) === groupKindOf(CRD) && kindDefinedBy(crd) === groupKindOf(object),
-  );
+  return new Set(wanted.flatMap(({ object }) => (isCrd(object) ? kindDefinedBy(object) : [])));
+}
+
+/** Whether one of the wanted objects is the CRD of this one. */
+export function isDefinedIn(wanted: readonly Wanted[], object: KubeObject): boolean {
+  return kindsDefinedIn(wanted).has(groupKindOf(object));
 }

@@ -1,3 +1,5 @@
+import type { Differences } from './apply/content.js';
+import { dotted } from './apply/field-set.js';
 import type { Writer } from './marks.js';
 import type { Copy, Finding } from './model.js';
 import { marksAreCurrent, type Title } from './ownership.js';
@@ -7,7 +9,9 @@ export interface StepInput {
   writer: Writer;
   /** Of the content that is wanted. */
   digest: string;
-  existing?: { copy: Copy; title: Title; drift(): string | undefined };
+  /** Its differences are known only if it has this digest. */
+  existing?: { copy: Copy; title: Title } & Differences;
+  repairsDrift: boolean;
   /** This same content is known to have been on the member. */
   deliveredBefore: boolean;
   /** For a shared copy: the owner in its marks still uses it. */
@@ -25,15 +29,14 @@ export type Step = 'none' | 'change' | 'repair' | 'mark';
 export function nextStep(input: StepInput): Step | Finding {
   const { writer, digest, existing, deliveredBefore, markedOwnerStays, origin, source } = input;
   const drifted = (how: string): Step | Finding =>
-    writer.owner.policy.drift === 'Report' ? { reason: 'Drifted', message: `${how} on the member` } : 'repair';
+    input.repairsDrift ? 'repair' : { reason: 'Drifted', message: `${how} on the member` };
   if (!existing) return deliveredBefore ? drifted('was deleted') : 'change';
-  const { copy, title } = existing;
+  const { copy, title, drift, unmarked } = existing;
   if (copy.terminating) return { reason: 'Progressing', message: 'is being deleted, and will be created again' };
   if (title === 'adopt') return 'change';
-  if (title === 'lent') return copy.marks?.digest === digest && !existing.drift() ? 'none' : lentWithOtherContent(copy);
+  if (title === 'lent') return copy.marks?.digest === digest && !drift ? 'none' : lentWithOtherContent(copy);
   if (copy.marks?.digest !== digest) return deliveredBefore && !copy.marks?.digest ? drifted('was replaced') : 'change';
-  const field = existing.drift();
-  if (field !== undefined) return drifted(`${field} was changed`);
+  if (drift) return drifted(`${dotted(drift.path)} was changed`);
   const current = title === 'shared' ? markedOwnerStays : marksAreCurrent(copy.marks, writer);
-  return current && copy.marks.origin === origin && copy.marks.source === source ? 'none' : 'mark';
+  return current && !unmarked && copy.marks.origin === origin && copy.marks.source === source ? 'none' : 'mark';
 }

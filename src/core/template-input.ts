@@ -17,6 +17,7 @@ export interface Template {
   source?: string;
   shared?: Wanted['shared'];
   chartPart?: Wanted['chartPart'];
+  createOnly?: true;
 }
 
 export interface TemplateInput {
@@ -63,7 +64,9 @@ export function checkedObject(value: unknown, label: string): KubeObject {
   const { name, namespace, labels, annotations } = isObject(metadata) ? metadata : {};
   const isSegment = (text: unknown): boolean => typeof text === 'string' && /^(?!\.\.?$)[^/%]+$/.test(text);
   const isTextMap = (map: unknown): boolean =>
-    map === undefined || map === null || (isObject(map) && Object.values(map).every((v) => typeof v === 'string'));
+    map === undefined ||
+    map === null ||
+    (isObject(map) && Object.values(map).every((v) => v === null || typeof v === 'string'));
   const faults: [boolean, string][] = [
     [
       typeof apiVersion === 'string' && /^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$/.test(apiVersion),

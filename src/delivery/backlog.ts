@@ -20,8 +20,8 @@ export class Backlog {
   ) {}
 
   /** Requests that arrive before the job starts are merged. */
-  wake(key: string, delayMs?: number): void {
-    if (!this.wakes.has(key)) this.add(this.wakes, key, { delayMs });
+  wake(key: string): void {
+    if (!this.wakes.has(key)) this.add(this.wakes, key, {});
   }
 
   isWoken(key: string): boolean {

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { Schemas } from '../apply/schemas.js';
 import { ClusterRecords } from '../clusters/records.js';
 import { type Registration, Registry } from '../clusters/registry.js';
 import { Settings } from '../config/settings.js';
@@ -18,6 +19,7 @@ import type { Consumers } from './consumers.js';
 import type { CopyCache } from './copy-cache.js';
 import type { LaneMemory, OwnerMemory } from './memory.js';
 import { Pacer } from './pacer.js';
+import type { StorageClasses } from './storage-classes.js';
 import type { Wants } from './wants.js';
 
 /** The hub side, as every lane of this replica sees it. */
@@ -45,6 +47,8 @@ export interface MemberSide {
   name: string;
   client: KubeClient;
   discovery: Discovery;
+  schemas: Schemas;
+  storageClasses: StorageClasses;
   copies: CopyCache;
   wants: Wants;
   consumers: Consumers;
@@ -59,8 +63,8 @@ export interface MemberSide {
   onHolds(): void;
 }
 
-/** When to look again: after a passing fault, for a change that no watch shows, or in case someone mends it. */
-export type Pace = 'soon' | 'poll' | 'slowly';
+/** When to look again: after a passing fault, for a change that no watch shows, in case someone mends it, or in so many ms. */
+export type Pace = 'soon' | 'poll' | 'slowly' | number;
 
 /** Why one object is not as it should be. */
 export interface Obstacle extends Finding {
@@ -79,6 +83,8 @@ export interface Pass {
   beginWork(): void;
   /** For every write: it stops the request if the lane was lost or the owner has changed. */
   fence: RequestOptions;
+  /** The sync action asked for it: drift that is only reported is repaired, and a failed Job that is gone runs again. */
+  forced?: boolean;
 }
 
 /** A comparison found a difference, which becomes a job. */

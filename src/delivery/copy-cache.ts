@@ -3,7 +3,7 @@ import { CONFIG_MAP, type Resource, SECRET } from '../api/kinds.js';
 import { groupKindOf, groupOf, type KubeObject } from '../api/kubernetes.js';
 import { HUB_LABEL } from '../api/marks.js';
 import type { RecordedKind } from '../core/record.js';
-import { compact } from '../core/drift.js';
+import { compact } from '../core/apply/drift.js';
 import { copyOf } from '../core/marks.js';
 import type { Copy } from '../core/model.js';
 import type { Address, KubeClient } from '../kube/client.js';
@@ -52,7 +52,7 @@ function scopeKey(kind: { apiVersion: string; kind: string }, namespace?: string
  * cluster get one watch per namespace instead. `sight` is emitted when a kind can be seen again, or no longer.
  */
 export class CopyCache extends EventEmitter<{
-  copy: [now: LiveCopy | undefined, before: LiveCopy | undefined];
+  copy: [now: LiveCopy | undefined, before: LiveCopy | undefined, missed: boolean];
   sight: [];
 }> {
   private readonly scopes = new Map<string, Scope>();
@@ -174,10 +174,10 @@ export class CopyCache extends EventEmitter<{
       namespace,
       labelSelector: `${HUB_LABEL}=${this.options.hubId}`,
       keep: liveCopyOf,
-      onChange: (now, before): void => {
+      onChange: (now, before, missed): void => {
         // Where both exist, the namespace's own watch speaks for it.
         const copy = now ?? before;
-        if (copy && this.scopeOf(copy, copy.namespace) === scope) this.index(now, before);
+        if (copy && this.scopeOf(copy, copy.namespace) === scope) this.index(now, before, missed);
       },
       onHealth: (error): void => this.followHealth(key, scope, error),
     });
@@ -214,7 +214,7 @@ export class CopyCache extends EventEmitter<{
     this.scopes.delete(key);
   }
 
-  private index(now: LiveCopy | undefined, before: LiveCopy | undefined): void {
+  private index(now: LiveCopy | undefined, before: LiveCopy | undefined, missed = false): void {
     const key = (now ?? before)?.key ?? '';
     const oldOwner = this.byKey.get(key)?.marks?.owner;
     if (oldOwner !== undefined && this.byOwner.get(oldOwner)?.delete(key) && this.byOwner.get(oldOwner)?.size === 0) {
@@ -224,6 +224,6 @@ export class CopyCache extends EventEmitter<{
     if (owner !== undefined) this.byOwner.set(owner, (this.byOwner.get(owner) ?? new Set()).add(key));
     if (now) this.byKey.set(key, now);
     else this.byKey.delete(key);
-    if (!this.ownChange) this.emit('copy', now, before);
+    if (!this.ownChange) this.emit('copy', now, before, missed);
   }
 }

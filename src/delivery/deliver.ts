@@ -1,5 +1,5 @@
 import { CRD } from '../api/kinds.js';
-import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
+import { isCrd, type KubeObject } from '../api/kubernetes.js';
 import { keysUsedBy } from '../core/carry.js';
 import { cycleFrom } from '../core/dependencies.js';
 import { healthOf } from '../core/health.js';
@@ -70,11 +70,8 @@ function withSharedPolicy({ hub, member }: Pass, entry: Entry, wanted: Wanted): 
   const { owner } = entry;
   const users = [owner, ...member.wants.ownersOf(wanted.key).flatMap((key) => hub.desired.get(key)?.owner ?? [])];
   const ignoreFields = [...new Set(users.flatMap(({ policy }) => policy.ignoreFields ?? []))].sort();
-  return { ...entry, owner: { ...owner, policy: { ...owner.policy, ignoreFields } } };
-}
-
-function isCrd(object: KubeObject): boolean {
-  return groupKindOf(object) === groupKindOf(CRD);
+  const ignoreDifferences = users.flatMap(({ policy }) => policy.ignoreDifferences ?? []);
+  return { ...entry, owner: { ...owner, policy: { ...owner.policy, ignoreFields, ignoreDifferences } } };
 }
 
 export function unservedObstacle(object: KubeObject, wanted: readonly Wanted[]): Obstacle {
@@ -144,7 +141,7 @@ export async function deliver(pass: Pass, entry: Entry, rendered: Rendered): Pro
     );
     if (starting) {
       const message = `${describe(CRD.kind, starting.wanted.object.metadata)}: waiting to be established`;
-      return { objects, obstacles: [{ reason: 'Progressing', message }] };
+      return { objects, obstacles: [{ reason: 'Progressing', message, pace: 'poll' }] };
     }
   }
   const held = waiting && (rendered.unserved.length > 0 || objects.some(({ obstacle }) => obstacle === waiting));

@@ -4,12 +4,12 @@ import { describe, type Wanted } from '../core/model.js';
 import { forRun, hasDeletePolicy, hookProgressOf, runsToAnEnd } from '../core/source/hooks.js';
 import type { HookRun } from '../core/source/release.js';
 import type { Entry } from '../desired/desired-state.js';
+import { isStale } from '../kube/errors.js';
 import type { Obstacle, Pass } from './context.js';
 import { type LiveCopy, objectOf } from './copy-cache.js';
 import { ObjectDelivery } from './deliver-object.js';
 import { unservedObstacle } from './deliver.js';
 import { Gate } from './gate.js';
-import { isStale } from './obstacles.js';
 
 /** Runs the hooks of one event, one after the other. Each pass goes as far as it can, and `save` keeps the place. */
 export class HookRunner {
@@ -65,7 +65,7 @@ export class HookRunner {
       if (found && !this.isMarked(found)) await this.update({ earlier: found.metadata.uid });
       const { owner } = this.entry;
       const policy = { existing: owner.policy.existing, immutable: 'Recreate' as const };
-      const wanted = { key, object: forRun(object, this.run.id) };
+      const wanted = { ...hook, object: forRun(object, this.run.id) };
       memory.copies.delete(key);
       const entry = { ...this.entry, owner: { ...owner, policy } };
       const delivered = await new ObjectDelivery(this.pass, entry, resource, wanted, undefined).run();

@@ -83,6 +83,9 @@ export class Lanes {
       const { counts } = lane.state();
       return counts && (counts.held?.copies ?? 0);
     });
+    perLane('fleetcast_contested_copies', 'Copies whose repairs keep being undone.', (lane) =>
+      lane.session?.memory.countContested(),
+    );
     metrics.gauge('fleetcast_paused', '1 while all delivery is paused.', [], () => [[{}, Number(settings.paused)]]);
     metrics.gauge('fleetcast_redis_up', '1 while Redis can be used.', [], () => [[{}, Number(!this.redis.problem)]]);
     metrics.gauge(

@@ -1,6 +1,9 @@
+import type { Repairs } from '../core/apply/contest.js';
+import { type CopyState, endingOf } from '../core/apply/run-once.js';
 import type { Finding, Order, RestartMarks } from '../core/model.js';
 import type { SyncResult } from '../core/reports.js';
 import { BrakeMemory } from './brake-memory.js';
+import { type LiveCopy, objectOf } from './copy-cache.js';
 
 /** How long a finished deletion is remembered, for a write that was delayed on its way and lands after it. */
 const ORDER_MEMORY_MS = 10 * 60_000;
@@ -15,8 +18,13 @@ export interface CopyMemory {
   occupied?: boolean;
   /** A refusal that the same request would get again. */
   refused?: { request: string; finding: Finding };
-  /** How often it was taken back from another writer with our hub id, and when last. */
-  takenBack?: { times: number; at: number };
+  /** When it was last taken back from another writer with our hub id. */
+  takenBackAt?: number;
+  repairs?: Repairs;
+  /** The state in which a dry run showed that a difference is a webhook's doing. */
+  mutated?: string;
+  /** What last became of it, if it is an object that ends. */
+  state?: CopyState;
 }
 
 export interface OwnerMemory {
@@ -32,7 +40,8 @@ export interface OwnerMemory {
   retryAt: number;
   /** When the owner was first seen to be deleting. */
   deletingSince?: number;
-  repairs?: { count: number; since: number };
+  /** How many of its copies were contested in its last sync. */
+  contested?: number;
 }
 
 /** What a lane remembers of one cluster across reconnects. Losing it costs requests, and nothing else. */
@@ -69,6 +78,17 @@ export class LaneMemory {
 
   forget(key: string): void {
     this.owners.delete(key);
+  }
+
+  /** The last state of an object that ends says whether it is to be created again. */
+  noteDeleted(copy: LiveCopy, missed: boolean): void {
+    const memory = this.owners.get(copy.marks?.owner ?? '')?.copies.get(copy.key);
+    if (!memory?.state || memory.uid !== copy.uid) return;
+    memory.state = endingOf(objectOf(copy)) ?? (missed ? memory.state : 'interrupted');
+  }
+
+  countContested(): number {
+    return this.owners.values().reduce((sum, { contested = 0 }) => sum + contested, 0);
   }
 
   /** Queued retries are gone when Redis is. */

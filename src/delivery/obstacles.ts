@@ -37,9 +37,3 @@ export async function withoutLiveValues(
     return { ...obstacle, message };
   }
 }
-
-/** The API server refused a precondition: the object is not the one that was read. */
-export function isStale(error: unknown): boolean {
-  if (!(error instanceof ApiError)) return false;
-  return error.code === 409 || (error.code === 422 && /metadata\.uid\b.*immutable/.test(error.message));
-}

@@ -1,11 +1,13 @@
 import type { Resource } from '../api/kinds.js';
 import { LEFT_BY_ANNOTATION } from '../api/marks.js';
+import { isInEveryNamespace } from '../core/apply/made-by-kubernetes.js';
 import { mayCarry } from '../core/carry.js';
-import { leftByFor, type MarkSet, marksFor } from '../core/marks.js';
+import { leftByFor, type MarkSet, marksFor, withPullSecretsMark } from '../core/marks.js';
 import { describe, type Order } from '../core/model.js';
 import { type Fate, fateOf } from '../core/prune.js';
-import { inWaves } from '../core/waves.js';
+import { inWaves, waveOf } from '../core/waves.js';
 import type { Entry } from '../desired/desired-state.js';
+import { isStale } from '../kube/errors.js';
 import { log } from '../telemetry/log.js';
 import { allEnded } from './all-ended.js';
 import { brakeOn, liftBrake } from './brake.js';
@@ -14,7 +16,7 @@ import { type LiveCopy, objectOf } from './copy-cache.js';
 import { CopyWriter } from './copy-writer.js';
 import { Gate } from './gate.js';
 import { Heirs } from './heirs.js';
-import { isStale, obstacleOf, withoutLiveValues } from './obstacles.js';
+import { obstacleOf, withoutLiveValues } from './obstacles.js';
 
 export interface Removal {
   copy: LiveCopy;
@@ -37,7 +39,8 @@ function marksAfter(pass: Pass, fate: Fate, { copy, order }: Removal, heir: Entr
     const origin = carried?.shared?.origin ?? copy.marks?.origin ?? lent;
     // A shared copy already has the heir's content, and without its digest would pass for one that was replaced.
     const digest = origin === undefined ? undefined : copy.marks?.digest;
-    return marksFor({ hub: hubId, cluster: pass.member.name, owner: heir.owner }, copy.key, digest, origin);
+    const marks = marksFor({ hub: hubId, cluster: pass.member.name, owner: heir.owner }, copy.key, digest, origin);
+    return withPullSecretsMark(marks, copy.marks?.pullSecrets);
   }
   return {
     labels: {},
@@ -62,6 +65,10 @@ async function removeOne(
   // Without its finalizer, an heir could be deleted and leave the copy behind.
   if (heir && !heir.hasFinalizer) return { ...deleting(copy), pace: 'soon' };
   const fate = fateOf(copy, order, heir !== undefined);
+  if (fate === 'delete' && isInEveryNamespace(copy)) {
+    await new CopyWriter(pass, resource).withdrawFrom(copy);
+    return void log.info({ owner: pass.key, cluster: member.name, object: copy.key }, 'Removed our fields');
+  }
   if (fate === 'delete') return (await gate.delete(resource, copy)) && deleting(copy);
   await new CopyWriter(pass, resource).remark(copy, marksAfter(pass, fate, removal, heir));
   log.info({ owner: pass.key, cluster: member.name, object: copy.key, heir: heir?.owner.key }, DONE[fate]);
@@ -90,6 +97,19 @@ function triage(pass: Pass, present: readonly Removal[], options: RemoveOptions)
   return { due, held: held ? [held] : [], heirs };
 }
 
+/**
+ * Whether a deletion has to wait for copies of a later wave that are still there, as an operator must for the custom
+ * resources that it finalizes. With fan-out, each namespace is judged on its own.
+ */
+function waitsFor({ entry }: Pass, remaining: readonly LiveCopy[], heirs: Heirs): (removal: Removal) => boolean {
+  const latest = new Map<string | undefined, number>();
+  for (const copy of remaining) latest.set(copy.namespace, Math.max(latest.get(copy.namespace) ?? 0, waveOf(copy)));
+  const latestOfAll = Math.max(0, ...latest.values());
+  const latestFor = ({ namespace }: LiveCopy): number =>
+    entry?.owner.fanOut && namespace ? Math.max(latest.get(namespace) ?? 0, latest.get(undefined) ?? 0) : latestOfAll;
+  return ({ copy, order }) => waveOf(copy) < latestFor(copy) && heirs.isLeftToDelete(copy, order);
+}
+
 /** Removes copies that are no longer wanted. Returns what stands in the way of each that is still there. */
 export async function remove(pass: Pass, removals: readonly Removal[], options: RemoveOptions): Promise<Obstacle[]> {
   const { member } = pass;
@@ -101,16 +121,20 @@ export async function remove(pass: Pass, removals: readonly Removal[], options: 
   }
   await member.wants.settle();
   const first = triage(pass, present, options);
-  if (first.due.length === 0) return [...first.held, ...obstacles];
+  const terminating = removals.flatMap(({ copy }) => (copy.terminating ? copy : []));
+  if (first.due.every(waitsFor(pass, terminating, first.heirs))) return [...first.held, ...obstacles];
   const gate = await Gate.open(pass, options.namespacesVersion);
   // An heir may have arrived while the hub was asked.
   await member.wants.settle();
   const { due, held, heirs } = triage(pass, present, options);
   obstacles.unshift(...held);
+  const remaining = [...terminating];
   for (const wave of inWaves(due, ({ copy }) => copy).reverse()) {
+    const isWaiting = waitsFor(pass, remaining, heirs);
     const outcomes = await allEnded(
       wave.map(async (removal): Promise<Obstacle | undefined> => {
         const { copy } = removal;
+        if (isWaiting(removal)) return undefined;
         const resource = member.copies.resourceOf(copy);
         if (!resource) return { ...deleting(copy), pace: 'soon' };
         try {
@@ -126,6 +150,7 @@ export async function remove(pass: Pass, removals: readonly Removal[], options: 
       }),
     );
     obstacles.push(...outcomes.filter((outcome) => outcome !== undefined));
+    remaining.push(...wave.flatMap(({ copy }, index) => (outcomes[index] ? copy : [])));
   }
   const isLeft = (copy: LiveCopy | undefined): boolean => copy?.marks?.owner === pass.key && !copy.terminating;
   if (!present.some(({ copy }) => isLeft(member.copies.get(copy.key)))) liftBrake(pass);

@@ -1,18 +1,18 @@
 import type { KubeObject } from '../api/kubernetes.js';
 import { RESTART_DUE_ANNOTATION, RESTART_FIELD_MANAGER } from '../api/marks.js';
 import { healthFindings } from '../core/assessment.js';
-import { dataDiffers } from '../core/drift.js';
+import { dataDiffers } from '../core/apply/drift.js';
 import { describe, type RestartMarks, type Wanted } from '../core/model.js';
 import { type Change, consumableOf, consumedBy, identityOf, isConsumable, restartPatch } from '../core/restart.js';
 import type { Entry } from '../desired/desired-state.js';
-import { ignoring } from '../kube/errors.js';
+import { ignoring, isStale } from '../kube/errors.js';
 import { log } from '../telemetry/log.js';
 import { allEnded } from './all-ended.js';
 import type { Workload } from './consumers.js';
 import type { Obstacle, Pass } from './context.js';
 import { type LiveCopy, objectOf } from './copy-cache.js';
 import type { Delivery } from './deliver.js';
-import { isStale, obstacleOf } from './obstacles.js';
+import { obstacleOf } from './obstacles.js';
 
 /** A workload's controller writes its status all the time, so a patch often meets a newer version. */
 const ATTEMPTS = 5;

@@ -9,16 +9,11 @@ import { type HubSide, type MemberSide, type Pace, type Pass, Superseded, WorkNe
 import type { OwnerMemory } from './memory.js';
 import { type Outcome, sync } from './sync.js';
 
-const BACKOFF: Record<Pace, [baseMs: number, capMs: number]> = {
+const BACKOFF: Record<Exclude<Pace, number>, [baseMs: number, capMs: number]> = {
   soon: [200, 10_000],
   poll: [500, 5000],
   slowly: [1000, 60_000],
 };
-
-/** More repairs than this in the window mean a fight with another controller, which gets slowed down. */
-const MAX_REPAIRS = 50;
-const REPAIR_WINDOW_MS = 10_000;
-const FIGHT_DELAY_MS = 2000;
 
 export interface RunnerHooks {
   /** Whether this replica may still write to the member. */
@@ -54,22 +49,17 @@ export class Runner {
   /** Asks for a sync. Requests that arrive before it starts are merged. */
   wake(key: string): void {
     if (this.running.has(key)) return void this.running.set(key, true);
-    this.backlog.wake(key, this.isFighting(key) ? FIGHT_DELAY_MS : undefined);
+    this.backlog.wake(key);
   }
 
   /** For a copy that changed: while the lane has room, its repair need not go through Redis. */
   wakeAtOnce(key: string): void {
     const busy = this.running.size >= this.hub.settings.memberConcurrency || this.backlog.isWoken(key);
-    if (busy || this.isFighting(key)) return this.wake(key);
+    if (busy) return this.wake(key);
     if (this.running.has(key)) return void this.running.set(key, true);
     this.running.set(key, false);
     // A list reports its changes one by one, and the sync must see them all.
     queueMicrotask(() => void this.runToEnd(key, false));
-  }
-
-  private isFighting(key: string): boolean {
-    const repairs = this.member.memory.peek(key)?.repairs;
-    return repairs !== undefined && repairs.count > MAX_REPAIRS && performance.now() - repairs.since < REPAIR_WINDOW_MS;
   }
 
   replaceLostJobs(): Promise<void> {
@@ -170,19 +160,16 @@ export class Runner {
       memory.measured = entry.stamp;
       metrics.deliveryLatency.observe({ cluster }, (now - entry.changedAt) / 1000);
     }
-    if (!outcome.repairs) return;
-    metrics.repairs.inc({ cluster }, outcome.repairs);
-    if (!memory.repairs || now - memory.repairs.since > REPAIR_WINDOW_MS) memory.repairs = { count: 0, since: now };
-    memory.repairs.count++;
+    if (outcome.repairs) metrics.repairs.inc({ cluster }, outcome.repairs);
   }
 
   /** A retry is a job of its own, so a new change never waits out a backoff. */
   private retry(key: string, memory: OwnerMemory, pace: Pace): void {
     const now = performance.now();
-    const delayMs = backoffMs(memory.retries, ...BACKOFF[pace]);
+    const delayMs = typeof pace === 'number' ? pace : backoffMs(memory.retries, ...BACKOFF[pace]);
     // The margin keeps a job that Redis releases a little early from passing for the next one.
     if (memory.retryAt > now + EARLY_MS && memory.retryAt <= now + delayMs * 1.5) return;
-    memory.retries++;
+    if (typeof pace !== 'number') memory.retries++;
     memory.retryAt = now + delayMs;
     this.backlog.defer(key, delayMs);
   }

@@ -1,3 +1,4 @@
+import { Schemas } from '../apply/schemas.js';
 import { isPlaced } from '../core/placement.js';
 import type { MemberReport, Message, SyncResult } from '../core/reports.js';
 import { approvalsOf } from '../desired/peers.js';
@@ -11,6 +12,7 @@ import { CopyCache, type LiveCopy } from './copy-cache.js';
 import { MemberCharts } from './member-charts.js';
 import type { LaneMemory } from './memory.js';
 import { Runner } from './runner.js';
+import { StorageClasses } from './storage-classes.js';
 import { Wants } from './wants.js';
 
 const LOST_JOBS_CHECK_MS = 2000;
@@ -67,6 +69,8 @@ export class Session {
       name,
       client,
       discovery,
+      schemas: new Schemas(client),
+      storageClasses: new StorageClasses(client),
       copies,
       wants,
       consumers,
@@ -81,7 +85,10 @@ export class Session {
       report: (result) => this.report(result),
       onSynced: () => hooks.onCounts(),
     });
-    copies.on('copy', (now, before) => this.copyChanged(now, before));
+    copies.on('copy', (now, before, missed) => {
+      if (before && !now) memory.noteDeleted(before, missed);
+      this.copyChanged(now, before);
+    });
     copies.on('sight', () => this.resync());
     this.lostJobsTimer = setInterval(() => void this.runner.replaceLostJobs(), LOST_JOBS_CHECK_MS);
     void this.start();
@@ -191,7 +198,7 @@ export class Session {
       ...relevant.map(({ owner }) => owner.key),
       ...this.member.copies.ownerKeys(),
       ...this.memory.ownerKeys(),
-      ...records.ownersWithOrders(this.memory.clusterId),
+      ...records.ownersOnRecord(this.memory.clusterId),
       ...desired
         .all()
         .flatMap(({ owner, status }) => (status?.clusters?.some(({ name }) => name === this.name) ? owner.key : [])),

@@ -1,6 +1,6 @@
 import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
 import { confinementOf } from '../core/adapters/adapt.js';
-import { feedbackOf, healthFindings, successOf, worstOf } from '../core/assessment.js';
+import { feedbackOf, successOf, worstOf } from '../core/assessment.js';
 import { capped } from '../core/conditions.js';
 import { MAX_MESSAGE_BYTES } from '../core/limits.js';
 import { describe, type Finding, isFinding, type Order, orderOf } from '../core/model.js';
@@ -14,7 +14,9 @@ import type { Entry } from '../desired/desired-state.js';
 import { brakeFacts, recallBrake } from './brake.js';
 import type { Obstacle, Pace, Pass } from './context.js';
 import { type CopyCache, type LiveCopy, objectOf } from './copy-cache.js';
+import { checkHealth } from './health.js';
 import { mayBeUsedUnseen } from './heirs.js';
+import { saveInventory } from './inventory.js';
 import { cycleOf, type Delivery } from './deliver.js';
 import { obstacleOf } from './obstacles.js';
 import { deliverRelease, forgetRelease } from './release.js';
@@ -33,7 +35,9 @@ export interface Outcome {
 }
 
 function paceOf(obstacles: readonly Obstacle[]): Pace | undefined {
-  return (['soon', 'poll', 'slowly'] as const).find((pace) => obstacles.some((obstacle) => obstacle.pace === pace));
+  const times = obstacles.flatMap(({ pace }) => (typeof pace === 'number' ? pace : []));
+  const earliest = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;
+  return (['soon', 'poll', 'slowly'] as const).find((pace) => obstacles.some((each) => each.pace === pace)) ?? earliest;
 }
 
 /** Every message leaves the lane through here. */
@@ -111,12 +115,14 @@ async function syncPresent(pass: Pass, entry: Entry): Promise<Outcome> {
     pass.beginWork();
     await member.copies.refresh();
   }
-  const repairing = { ...entry, owner: { ...owner, policy: { ...owner.policy, drift: 'Repair' as const } } };
-  const delivery = await deliverRelease(pass, asked ? repairing : entry, rendered);
+  const delivery = await deliverRelease(asked ? { ...pass, forced: true } : pass, entry, rendered);
   memory.syncRequest = entry.syncRequest;
   const consumers = await restartConsumers(pass, entry, delivery);
   const wantedKeys = new Set(rendered.wanted.map(({ key }) => key));
   for (const key of memory.copies.keys()) if (!wantedKeys.has(key)) memory.copies.delete(key);
+  const unsaved = await saveInventory(pass, wantedKeys, delivery.objects);
+  const faults = delivery.objects.flatMap(({ fault }) => fault ?? []);
+  memory.contested = faults.filter(({ reason }) => reason === 'Contested').length;
   const pruning = plan(pass, rendered);
   const awaitsReplacement = holdsPruning(entry, delivery);
   const isHeld = (copy: LiveCopy): boolean => awaitsReplacement(copy) || mayBeUsedUnseen(pass, blind, copy);
@@ -126,7 +132,8 @@ async function syncPresent(pass: Pass, entry: Entry): Promise<Outcome> {
   if (undelivered.length + leftovers.length + blind.length === 0) await settleOrders(pass);
   const live = owner.verrazzano ? [] : delivery.objects.flatMap(({ copy }) => (copy ? objectOf(copy) : []));
   const feedback = feedbackOf(owner, live);
-  const obstacles = [...undelivered, ...leftovers, ...feedback.faults, ...healthFindings(owner, live), ...consumers];
+  const health = await checkHealth(pass, owner, live);
+  const obstacles = [...undelivered, ...faults, ...leftovers, ...unsaved, ...feedback.faults, ...health, ...consumers];
   const problem = stoppedBy(
     obstacles,
     [...rendered.wanted, ...(rendered.hooks ?? [])].map(({ object }) => object),
@@ -166,6 +173,7 @@ async function syncAbsent(pass: Pass): Promise<Outcome> {
     });
   }
   memory.copies.clear();
+  memory.contested = 0;
   const pruning = plan(pass, undefined);
   const waiting = entry && pruning.remove.length > 0 ? dependentWait(pass, entry) : undefined;
   const obstacles = waiting
@@ -183,6 +191,8 @@ async function syncAbsent(pass: Pass): Promise<Outcome> {
   if (obstacles.length > 0) return stoppedBy(obstacles, manifests);
   // An owner that is merely absent may be on its way back from a backup.
   if (entry) await forgetRelease(pass);
+  const unsaved = ordersOf(pass).length > 0 ? await saveInventory(pass, [], []) : [];
+  if (unsaved.length > 0) return stoppedBy(unsaved);
   if (entry?.owner.deleting) member.memory.rememberOrder(orderOf(entry.owner, member.name));
   if (blind.length === 0) await settleOrders(pass);
   return { report: { unsure: blind.length > 0 || undefined } };

@@ -2,20 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { SECRET } from '../api/kinds.js';
-import type { KubeObject } from '../api/kubernetes.js';
+import { DIGEST_KEY_SECRET } from '../api/marks.js';
 import { Settings } from '../config/settings.js';
-import { fieldOf } from '../core/json.js';
-import { keyedHash } from '../core/marks.js';
+import { digestKeyIn, keyedHash } from '../core/marks.js';
 import { ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
 import { log, messageOf } from '../telemetry/log.js';
-
-const NAME = 'fleetcast-digest-key';
-
-function keyIn(secret: KubeObject): Buffer {
-  return Buffer.from((fieldOf(secret.data, 'key') as string | undefined) ?? secret.metadata.uid ?? '', 'base64');
-}
 
 /** The key of every hash that leaves the process. All replicas share it through a Secret. */
 @Injectable()
@@ -35,8 +28,8 @@ export class DigestKey extends EventEmitter<{ change: [] }> {
     await this.readOrCreate();
     this.informer ??= new Informer(this.hub, SECRET, {
       namespace: this.settings.namespace,
-      fieldSelector: `metadata.name=${NAME}`,
-      keep: keyIn,
+      fieldSelector: `metadata.name=${DIGEST_KEY_SECRET}`,
+      keep: digestKeyIn,
       onChange: (now): void => (now ? this.use(now) : this.restore()),
     });
   }
@@ -51,20 +44,20 @@ export class DigestKey extends EventEmitter<{ change: [] }> {
   }
 
   private async readOrCreate(): Promise<void> {
-    const metadata = { namespace: this.settings.namespace, name: NAME };
+    const metadata = { namespace: this.settings.namespace, name: DIGEST_KEY_SECRET };
     const secret =
       (await this.hub.get(SECRET, metadata)) ??
       (await this.hub
         .create(SECRET, { metadata, immutable: true, data: { key: this.key.toString('base64') } })
         .catch(ignoring(409)));
-    if (secret) this.use(keyIn(secret));
+    if (secret) this.use(digestKeyIn(secret));
     else await this.readOrCreate();
   }
 
   /** Writing the same key back spares every copy a rewrite. */
   private restore(): void {
     this.readOrCreate().catch((error: unknown) => {
-      log.warn(`Secret ${NAME} is gone and cannot be written back: ${messageOf(error)}`);
+      log.warn(`Secret ${DIGEST_KEY_SECRET} is gone and cannot be written back: ${messageOf(error)}`);
       this.retry = setTimeout(() => this.restore(), 10_000).unref();
     });
   }

@@ -1,15 +1,17 @@
 import { LRUCache } from 'lru-cache';
 import { CONFIG_MAP, MEMBER_CLUSTER, NAMESPACE, ownerKind, SECRET } from '../api/kinds.js';
 import type { KubeObject, Labels } from '../api/kubernetes.js';
+import { DIGEST_KEY_SECRET } from '../api/marks.js';
 import { LOCAL, type MemberClusterSpec, type MemberClusterStatus } from '../api/member-cluster.js';
 import { type Lookup, type Query, queryKeyOf } from '../api/references.js';
 import { adapt } from '../core/adapters/adapt.js';
 import { Gatherer } from '../core/gather.js';
 import { fieldOf } from '../core/json.js';
+import { DIGEST_LENGTH, digestKeyIn, keyedHash } from '../core/marks.js';
 import type { Materials } from '../core/materials.js';
 import { memberOf, UNREGISTERED_LOCAL } from '../core/member.js';
 import { type Member, type Order, type Owner, parseOwnerKey } from '../core/model.js';
-import { RECORD_LABEL, type RecordedKind, recordPageOf } from '../core/record.js';
+import { RECORD_LABEL, type RecordPage, recordPageOf } from '../core/record.js';
 import type { ChartRender } from '../core/source/chart.js';
 import { hasCode, ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
@@ -64,9 +66,15 @@ export interface KnownMember {
   clusterId: string | undefined;
 }
 
+interface ClusterRecord extends Pick<RecordPage, 'kinds' | 'inventories'> {
+  orders: Order[];
+}
+
 /** Reads from the hub's API server, with no cache, what one inspection needs. */
 export class HubReader {
   private readonly owners = new Map<string, Promise<Map<string, Owner>>>();
+  private readonly records = new Map<KnownMember, Promise<ClusterRecord>>();
+  private digestKey: Promise<KubeObject | undefined> | undefined;
 
   constructor(
     private readonly hub: Hub,
@@ -145,21 +153,30 @@ export class HubReader {
     return member.name === LOCAL ? (await this.hub.get(NAMESPACE, { name: 'kube-system' }))?.metadata.uid : clusterId;
   }
 
-  async record(known: KnownMember): Promise<{ kinds: RecordedKind[]; orders: Order[] }> {
-    const id = await this.clusterIdOf(known);
-    const record = { kinds: [] as RecordedKind[], orders: [] as Order[] };
-    if (id === undefined) return record;
-    await this.hub.list(
-      CONFIG_MAP,
-      this.options.namespace,
-      { query: { labelSelector: `${RECORD_LABEL}=${id}` } },
-      (object) => {
-        const page = recordPageOf(object);
-        record.kinds.push(...page.kinds);
-        record.orders.push(...[...page.orders.values()].flat());
-      },
-    );
+  record(known: KnownMember): Promise<ClusterRecord> {
+    const record = this.records.get(known) ?? this.readRecord(known);
+    this.records.set(known, record);
     return record;
+  }
+
+  /** The digest that a copy of this content would have, unless the caller may not read the key. */
+  async digestOf(content: KubeObject): Promise<string | undefined> {
+    const address = { namespace: this.options.namespace, name: DIGEST_KEY_SECRET };
+    const secret = await (this.digestKey ??= this.hub.get(SECRET, address).catch(ignoring(403)));
+    return secret && keyedHash(digestKeyIn(secret), content, DIGEST_LENGTH);
+  }
+
+  private async readRecord(known: KnownMember): Promise<ClusterRecord> {
+    const id = await this.clusterIdOf(known);
+    const pages: RecordPage[] = [];
+    const options = { query: { labelSelector: `${RECORD_LABEL}=${id}` } };
+    if (id !== undefined)
+      await this.hub.list(CONFIG_MAP, this.options.namespace, options, (object) => pages.push(recordPageOf(object)));
+    return {
+      kinds: pages.flatMap(({ kinds }) => kinds),
+      orders: pages.flatMap(({ orders }) => [...orders.values()].flat()),
+      inventories: new Map(pages.flatMap(({ inventories }) => [...inventories])),
+    };
   }
 
   async endpoint({ member, spec }: KnownMember): Promise<Endpoint> {

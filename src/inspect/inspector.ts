@@ -5,6 +5,7 @@ import type { KubeObject } from '../api/kubernetes.js';
 import { HUB_LABEL, OWNER_LABEL } from '../api/marks.js';
 import type { OwnerStatus } from '../api/status.js';
 import { adapt } from '../core/adapters/adapt.js';
+import { isInEveryNamespace } from '../core/apply/made-by-kubernetes.js';
 import { DiffBudget } from '../core/diff.js';
 import { MAX_DIFF_OBJECTS } from '../core/limits.js';
 import { copyOf, ownerHashOf } from '../core/marks.js';
@@ -23,7 +24,7 @@ import {
   UnidentifiedMember,
 } from './hub-reader.js';
 import { MemberVisit } from './member-visit.js';
-import { creation, diffObject, identityOf, refusal } from './object-diff.js';
+import { creation, diffObject, diffWithdrawal, identityOf, refusal } from './object-diff.js';
 
 export { InspectError, type InspectorOptions, UnidentifiedMember };
 
@@ -129,7 +130,7 @@ export class Inspector {
       const strays = await this.straysAmong(visit, [copy], await visit.reader.owner(copy.marks?.owner ?? ''), []);
       if (strays.length === 0 || copy.marks?.hub !== this.options.hubId)
         throw new InspectError(409, `${named} is no longer a stray`);
-      if (copy.kept)
+      if (copy.kept || isInEveryNamespace(copy))
         throw new InspectError(409, `${named} is one that Fleetcast never deletes; use kubectl on the member`);
       if (copy.marks.cloned)
         throw new InspectError(409, `${named} is a clone that Fleetcast did not write; use kubectl on the member`);
@@ -191,7 +192,7 @@ export class Inspector {
         const rendered = answer.kind === 'deliver' ? await visit.render(owner, materials) : undefined;
         if (rendered && isFinding(rendered)) return { name, problem: rendered, objects: [] };
         const writer = { hub: this.options.hubId, cluster: name, owner };
-        const removals = await this.removals(visit, owner, rendered);
+        const removals = await this.removals(visit, owner, rendered, budget);
         const { wanted = [], inPlace = [], unserved = [] } = rendered ?? {};
         budget.objects -= wanted.length + inPlace.length + unserved.length + removals.length;
         if (budget.objects < 0) return { name, problem: NO_ROOM, objects: [] };
@@ -207,7 +208,12 @@ export class Inspector {
     }
   }
 
-  private async removals(visit: MemberVisit, owner: Owner, rendered: Rendered | undefined): Promise<ObjectDiff[]> {
+  private async removals(
+    visit: MemberVisit,
+    owner: Owner,
+    rendered: Rendered | undefined,
+    budget: DiffBudget,
+  ): Promise<ObjectDiff[]> {
     if (owner.uid === '') return [];
     const { member } = visit.known;
     const { kinds } = await visit.reader.record(visit.known);
@@ -221,7 +227,7 @@ export class Inspector {
       orders: [orderOf(owner, member.name)],
       unselectable: !member.registered,
     });
-    return plan.remove.map(({ copy, order }) => ({
+    return pLimit(OBJECTS_AT_ONCE).map(plan.remove, async ({ copy, order }) => ({
       ...identityOf({
         apiVersion: copy.apiVersion,
         kind: copy.kind,
@@ -229,6 +235,9 @@ export class Inspector {
       }),
       action: fateOf(copy, order, false) === 'delete' ? 'Delete' : 'Orphan',
       message: copy.marks?.origin ? 'unless another owner still uses it' : undefined,
+      ...(isInEveryNamespace(copy) &&
+        fateOf(copy, order, false) === 'delete' &&
+        (await diffWithdrawal(visit, copy, budget))),
     }));
   }
 }

@@ -1,6 +1,7 @@
 import { CONFIG_MAP, NAMESPACE, type Resource, SECRET } from '../api/kinds.js';
 import { groupOf, type Labels } from '../api/kubernetes.js';
 import { LOCAL } from '../api/member-cluster.js';
+import { Schemas } from '../apply/schemas.js';
 import { copyOf } from '../core/marks.js';
 import { type Copy, type Finding, isFinding, type Owner } from '../core/model.js';
 import { isPlaced } from '../core/placement.js';
@@ -22,6 +23,7 @@ const FIRST_ANSWER_MS = 5000;
 /** A short-lived connection to one member, apart from its lane's, so that any replica or the CLI can make one. */
 export class MemberVisit {
   readonly discovery: Discovery;
+  readonly schemas: Schemas;
 
   private constructor(
     readonly reader: HubReader,
@@ -29,6 +31,7 @@ export class MemberVisit {
     readonly client: KubeClient,
   ) {
     this.discovery = new Discovery(client);
+    this.schemas = new Schemas(client);
   }
 
   static async during<T>(reader: HubReader, known: KnownMember, work: (visit: MemberVisit) => Promise<T>): Promise<T> {

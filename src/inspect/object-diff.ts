@@ -1,15 +1,23 @@
 import type { ObjectDiff } from '../api/inspection.js';
 import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
-import { type DiffBudget, fieldChanges } from '../core/diff.js';
-import { withLiveValues } from '../core/drift.js';
-import { copyOf, type Writer } from '../core/marks.js';
-import type { Finding, Wanted } from '../core/model.js';
+import { Applier } from '../apply/applier.js';
+import { adoptionOf } from '../core/apply/adoption.js';
+import { Content } from '../core/apply/content.js';
+import { stateIn } from '../core/apply/inventory.js';
+import { writtenPartOf } from '../core/apply/managers.js';
+import { endingWhenGone, mayEnd } from '../core/apply/run-once.js';
+import { type DiffBudget, fieldChanges, removedFields } from '../core/diff.js';
+import { copyOf, marksFor, withMarks, type Writer } from '../core/marks.js';
+import type { Copy, Finding, Wanted } from '../core/model.js';
 import { titleTo } from '../core/ownership.js';
 import { redact, secretValuesOf } from '../core/redact.js';
 import { classify } from '../core/refusal.js';
 import { lentWithOtherContent } from '../core/sharing.js';
-import { ApiError } from '../kube/errors.js';
+import { ApiError, ignoring, isStale } from '../kube/errors.js';
 import type { MemberVisit } from './member-visit.js';
+
+const DRY_RUN = { request: {}, dryRun: true };
+const ATTEMPTS = 4;
 
 export function identityOf({ apiVersion, kind, metadata }: KubeObject): Omit<ObjectDiff, 'action'> {
   return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name };
@@ -33,45 +41,89 @@ function withUsersOf(live: KubeObject, { object, shared }: Wanted): KubeObject {
   };
 }
 
-/** What delivering one object would do, by a server-side dry run. It shows nothing of an object that is not ours. */
+/** Whether it has run with this content and was then removed, so that it is not created again. */
+async function hasRun(visit: MemberVisit, { owner }: Writer, wanted: Wanted, content: Content): Promise<boolean> {
+  if (!mayEnd(wanted.object)) return false;
+  const inventory = (await visit.reader.record(visit.known)).inventories.get(owner.key);
+  const digest = inventory && (await visit.reader.digestOf(content.digested));
+  const state = digest && stateIn(inventory, wanted.key, digest);
+  return Boolean(state && endingWhenGone(wanted.object, state));
+}
+
+/** A new object, and the fields of the present one that would be lost with it. Their values are not ours to show. */
+function replacement(object: KubeObject, live: KubeObject, after: KubeObject, budget: DiffBudget): ObjectDiff {
+  const created = creation(object, budget);
+  const { changes, truncated } = removedFields(live, after, budget);
+  return { ...created, changes: [...changes, ...(created.changes ?? [])], truncated: truncated ?? created.truncated };
+}
+
+/** What removing an object that Kubernetes keeps in every namespace would take out of it. */
+export async function diffWithdrawal(visit: MemberVisit, copy: Copy, budget: DiffBudget): Promise<Partial<ObjectDiff>> {
+  const resource = await visit.discovery.resolve(copy.apiVersion, copy.kind);
+  const live = resource && (await visit.client.get(resource, copy));
+  const after = live && (await new Applier(visit, resource, DRY_RUN).withdrawFrom(live).catch(ignoring(403, 409)));
+  const message = "Kubernetes keeps this object, so only Fleetcast's fields are removed";
+  return { action: 'Orphan', message, ...(after && fieldChanges(live, after, budget)) };
+}
+
+/** What delivering one object would do, by a server-side dry run. It shows no value of an object that is not ours. */
 export async function diffObject(
   visit: MemberVisit,
   writer: Writer,
   wanted: Wanted,
   validateNew: boolean,
   budget: DiffBudget,
+  attempt = 1,
 ): Promise<ObjectDiff> {
   const { object } = wanted;
-  const { policy } = writer.owner;
+  const { owner } = writer;
+  const unchanged: ObjectDiff = { ...identityOf(object), action: 'Unchanged' };
   const resource = visit.discovery.peek(object.apiVersion, object.kind);
+  if (!resource) return creation(object, budget);
+  const applier = new Applier(visit, resource, { ...DRY_RUN, wanted });
   let live: KubeObject | undefined;
   let adopting = false;
   try {
-    live = resource && (await visit.client.get(resource, object.metadata));
-    if (!resource || (!live && !validateNew)) return creation(object, budget);
-    const copy = live && copyOf(live);
-    const other = copy?.marks?.owner === writer.owner.key ? undefined : copy?.marks?.owner;
+    const found = (live = await visit.client.get(resource, object.metadata));
+    const content = new Content(found ? { ...wanted, object: withUsersOf(found, wanted) } : wanted, owner.policy);
+    if (!found) {
+      if (await hasRun(visit, writer, wanted, content)) return { ...unchanged, message: 'it has run, and was removed' };
+      if (validateNew) await applier.create(content.toWrite().object);
+      return creation(object, budget);
+    }
+    const copy = copyOf(found);
+    const other = copy.marks?.owner === owner.key ? undefined : copy.marks?.owner;
     const living = other === undefined ? undefined : await visit.reader.owner(other);
-    const title = copy && titleTo(copy, wanted, writer, () => living);
+    const title = titleTo(copy, wanted, writer, () => living);
     if (typeof title === 'object') return refusal(object, title);
+    if (title === 'present') return unchanged;
     adopting = title === 'adopt';
 
-    const sent = live ? withLiveValues(withUsersOf(live, wanted), live, policy.ignoreFields) : object;
-    const after = await visit.client.apply(resource, sent, { query: { dryRun: 'All' } });
-    if (!live) return creation(object, budget);
-    if (adopting) return { ...creation(object, budget), action: 'Adopt' };
-    const found = fieldChanges(live, after, budget);
-    if (found.changes.length === 0 && !found.truncated) return { ...identityOf(object), action: 'Unchanged' };
+    const adoption = adopting ? adoptionOf(copy, wanted, owner, content.ignored.pointers) : undefined;
+    const sent = content.toWrite({ object: found, marks: copy.marks, adopting }).object;
+    // Without the marks, the maps that hold them would be emptied, which no real write does.
+    const marked = withMarks(sent, marksFor(writer, wanted.key));
+    const after = await applier.update(marked, {
+      live: found,
+      whole: () => Promise.resolve(found),
+      adoption,
+      merges: attempt > 1,
+    });
+    if (adopting) return { ...replacement(object, found, after, budget), action: 'Adopt' };
+    const changed = fieldChanges(found, after, budget);
+    if (changed.changes.length === 0 && !changed.truncated) return unchanged;
     // The content that another owner gives it is not for this one's author to see.
-    if (copy && title === 'lent') return refusal(object, lentWithOtherContent(copy));
-    return { ...identityOf(object), action: 'Change', ...found };
+    if (title === 'lent') return refusal(object, lentWithOtherContent(copy));
+    return { ...identityOf(object), action: 'Change', ...changed };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
+    if (isStale(error) && attempt < ATTEMPTS)
+      return diffObject(visit, writer, wanted, validateNew, budget, attempt + 1);
     // Delivery creates the namespace.
     if (error.code === 404 && error.status.details?.kind === 'namespaces') return creation(object, budget);
     const { reason, message } = classify(error.refusal, groupKindOf(object));
-    const recreated = reason === 'Immutable' && policy.immutable === 'Recreate' && live && !copyOf(live).kept;
-    if (recreated) return { ...creation(object, budget), action: 'Recreate' };
+    if (reason === 'Immutable' && owner.policy.immutable === 'Recreate' && live && !copyOf(live).kept)
+      return { ...replacement(object, writtenPartOf(live), object, budget), action: 'Recreate' };
     // The member's words can quote the object as it is now.
     if (adopting) return refusal(object, { reason, message: 'the member refuses this change to the existing object' });
     return refusal(object, { reason, message: redact(message, secretValuesOf(live ? [object, live] : [object])) });

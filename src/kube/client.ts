@@ -4,7 +4,7 @@ import { type Dispatcher, Pool, ProxyAgent } from 'undici';
 import type { Resource } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { FIELD_MANAGER } from '../api/marks.js';
-import { ApiError, ConnectionError, ignoring, type Status } from './errors.js';
+import { ApiError, ConnectionError, hasCode, ignoring, type Status } from './errors.js';
 import type { Endpoint } from './kubeconfig.js';
 import { type Limits, Throttle } from './throttle.js';
 
@@ -12,6 +12,9 @@ const REQUEST_TIMEOUT_MS = 20_000;
 const MAX_RETRY_AFTER_MS = 60_000;
 const ATTEMPTS_WHEN_THROTTLED = 3;
 const MAX_RESPONSE_BYTES = 512 * 1024 * 1024;
+
+/** How the API server says that an operation of a JSON patch failed. */
+const PATCH_FAILED = /^(the server rejected our request due to an error in our request|testing value .* failed)/;
 
 const metadataAs = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
 
@@ -213,6 +216,18 @@ export class KubeClient {
   merge(resource: Resource, address: Address, patch: object, options?: RequestOptions): Promise<KubeObject> {
     const contentType = 'application/merge-patch+json';
     return this.request('PATCH', pathOf(resource, address), { ...options, contentType, body: patch });
+  }
+
+  /** A failed `test` is a 409, like any other failed precondition. */
+  jsonPatch(resource: Resource, address: Address, patch: object[], options?: RequestOptions): Promise<KubeObject> {
+    const request = { ...options, contentType: 'application/json-patch+json', body: patch };
+    return this.request('PATCH', pathOf(resource, address), request).catch((error: unknown) => {
+      if (!hasCode(error, 400, 422)) throw error;
+      if (error.code === 422 && PATCH_FAILED.test(error.message)) throw ApiError.modified();
+      if (!error.status.details?.causes?.some(({ field }) => field === 'patch')) throw error;
+      // The refusal of a result that cannot be decoded quotes the whole object, with other managers' values.
+      throw new ApiError(error.code, { message: error.message.slice(error.message.lastIndexOf('": ') + 3) });
+    });
   }
 
   /** Returns the API server's answer, or `undefined` if the object was gone already. */

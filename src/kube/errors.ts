@@ -20,6 +20,11 @@ export class ApiError extends Error {
     super(status.message ?? `the API server answered with HTTP status ${code}`);
   }
 
+  /** For a precondition that was found to fail in another way than by the API server's own 409. */
+  static modified(): ApiError {
+    return new ApiError(409, { message: 'the object has been modified' });
+  }
+
   get refusal(): { code: number; message: string; causes: StatusCause[] } {
     return { code: this.code, message: this.message, causes: this.status.details?.causes ?? [] };
   }
@@ -60,4 +65,10 @@ export function ignoring(...codes: number[]): (error: unknown) => undefined {
     if (hasCode(error, ...codes)) return undefined;
     throw error;
   };
+}
+
+/** The API server refused a precondition: the object is not the one that was read. */
+export function isStale(error: unknown): boolean {
+  if (!(error instanceof ApiError)) return false;
+  return error.code === 409 || (error.code === 422 && /metadata\.uid\b.*immutable/.test(error.message));
 }

@@ -18,7 +18,8 @@ export interface InformerOptions<T> {
   metadataOnly?: boolean;
   /** What to hold of each object. */
   keep(object: KubeObject): T;
-  onChange?(now: T | undefined, before: T | undefined): void;
+  /** `missed`: only a list showed that the object is gone, so `before` may not be its last state. */
+  onChange?(now: T | undefined, before: T | undefined, missed?: boolean): void;
   /** A list failed, or (with no error) succeeded again. */
   onHealth?(error: Error | undefined): void;
 }
@@ -179,7 +180,7 @@ export class Informer<T> {
     this.version = version;
     this.listed = true;
     if (this.stopped) return;
-    for (const [key, old] of before) if (!fresh.has(key)) this.options.onChange?.(undefined, old.value);
+    for (const [key, old] of before) if (!fresh.has(key)) this.options.onChange?.(undefined, old.value, true);
     for (const [key, entry] of fresh) {
       if (before.get(key) !== entry) this.options.onChange?.(entry.value, before.get(key)?.value);
     }

@@ -181,8 +181,8 @@ export class References {
       namespace,
       metadataOnly: true,
       keep: ({ metadata }) => ({ name: metadata.name, labels: metadata.labels ?? {} }),
-      onChange: (...states): void => {
-        for (const listed of states.filter((state) => state !== undefined)) {
+      onChange: (now, before): void => {
+        for (const listed of [now, before].filter((state) => state !== undefined)) {
           for (const follower of followers.get(listed.name) ?? []) this.reload(follower);
           for (const follower of followers.get('') ?? []) {
             if (follower.query.selector?.matches(listed.labels)) this.reload(follower);

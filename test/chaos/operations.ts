@@ -33,10 +33,14 @@ function namesFor({ kind, metadata: { name } }: Manifest): [kind: string, name: 
   return kind === 'Propagation' ? [...own, ['ConfigMap', `${name}-b`], ['ConfigMap', 'shared']] : own;
 }
 
+/** Thirty seconds after a repair that a fault has delayed. */
+const TAMPERING_APART_MS = 90_000;
+
 /** Draws operations from the seed alone. Which copy a tampering hits depends on what is there when it runs. */
 export class Operations {
   private readonly specs = new Map<Manifest, any>();
   private readonly deck: Generator<{ weight: number; draw(): Operation }, never>;
+  private readonly tamperings = new Map<string, { count: number; at: number }>();
   private serial = 0;
 
   constructor(
@@ -169,9 +173,19 @@ export class Operations {
     const [member, place] = [this.random.pick(MEMBERS), this.random.fraction()];
     const run = () => {
       const objects = this.rig.history.all(member, COPY_KINDS).filter((object) => Boolean(marksOf(object)) === isCopy);
-      return objects.length > 0 && act(member, objects[Math.floor(place * objects.length)]!);
+      const object = objects[Math.floor(place * objects.length)];
+      return object !== undefined && (!isCopy || this.mayTamper(member, object)) && act(member, object);
     };
     return { name, run };
+  }
+
+  /** A sixth tampering in a row would make the copy Contested for minutes, which the model does not cover. */
+  private mayTamper(member: string, copy: Stored): boolean {
+    const [key, now] = [`${member} ${keyOf(copy)}`, performance.now()];
+    const { count = 0, at = -Infinity } = this.tamperings.get(key) ?? {};
+    const inRow = now - at < TAMPERING_APART_MS ? count : 0;
+    if (inRow < 5) this.tamperings.set(key, { count: inRow + 1, at: now });
+    return inRow < 5;
   }
 
   private remove(member: string, { kind, metadata: { namespace, name, uid } }: Stored): Promise<unknown> {

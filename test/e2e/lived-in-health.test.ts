@@ -2,6 +2,7 @@ import 'reflect-metadata';
 import { webcrypto } from 'node:crypto';
 import { beforeAll, expect, test } from '@jest/globals';
 import { Pkcs10CertificateRequestGenerator } from '@peculiar/x509';
+import { compact } from '../../src/core/apply/drift.js';
 import { healthOf } from '../../src/core/health.js';
 import {
   clusterPropagation,
@@ -154,7 +155,7 @@ async function versionsDuring(namespace: string, action: () => Promise<unknown>,
   return versions.slice(1);
 }
 
-const statesOf = (versions: any[]) => new Set(versions.map((version) => healthOf(version, []).state));
+const statesOf = (versions: any[]) => new Set(versions.map((version) => healthOf(compact(version), []).state));
 
 test.concurrent("a Deployment is healthy at every moment of an autoscaler's small step", async () => {
   // The rollout must end in a later second than our write.

@@ -1,14 +1,21 @@
 import { describe, expect, test } from '@jest/globals';
+import { compact, driftOf as findDrift } from '../../src/core/apply/drift.js';
+import { dotted } from '../../src/core/apply/field-set.js';
+import { ignoredOn, withLiveValues, withoutIgnored } from '../../src/core/apply/ignore.js';
 import { DiffBudget, fieldChanges } from '../../src/core/diff.js';
-import { compact, driftOf, soleOwnership, withLiveValues, withoutIgnored } from '../../src/core/drift.js';
 import { MAX_DIFF_TEXT } from '../../src/core/limits.js';
 import { classify } from '../../src/core/refusal.js';
 
 const ours = (fieldsV1) => ({ manager: 'fleetcast', operation: 'Apply', fieldsV1 });
-const pod = (spec, owned?) => ({
+const theirs = (fieldsV1) => ({ manager: 'other', operation: 'Update', fieldsV1 });
+const driftOf = (wanted, live) => [findDrift(wanted, live)].map((drift) => drift && dotted(drift.path))[0];
+const pod = (spec, owned?, taken = {}) => ({
   apiVersion: 'example.com/v1',
   kind: 'Pod',
-  metadata: { name: 'x', managedFields: owned && [ours({ 'f:spec': owned })] },
+  metadata: {
+    name: 'x',
+    managedFields: owned && [ours({ 'f:spec': owned }), theirs({ 'f:spec': { '.': {}, ...taken } })],
+  },
   spec,
 });
 const secret = (data, metadata = {}) => ({
@@ -43,7 +50,7 @@ describe('drift', () => {
       { containers: [web] },
       { containers: [{ ...web, image: 'b' }] },
       ownsWeb({}),
-      'spec.containers[0]',
+      'spec.containers[0].image',
     ],
     [
       'a defaulted list key',
@@ -52,16 +59,20 @@ describe('drift', () => {
       { 'f:ports': { [port]: { 'f:port': {} } } },
       undefined,
     ],
-    ['an item added to an atomic list', { args: ['a'] }, { args: ['a', 'b'] }, {}, 'spec.args'],
-    ['a rule added where none is wanted', { ingress: [] }, { ingress: [{}] }, {}, 'spec.ingress'],
+    ['an item added to an atomic list', { args: ['a'] }, { args: ['a', 'b'] }, {}, 'spec.args', { 'f:args': {} }],
+    ['a rule added where none is wanted', { ingress: [] }, { ingress: [{}] }, {}, 'spec.ingress', { 'f:ingress': {} }],
+    ['an item injected into an empty list with keys', { env: [] }, { env: [{ name: 'A' }] }, {}, undefined],
     [
       'a field added inside an atomic list',
       { ingress: [{ from: ['a'] }] },
       { ingress: [{ from: ['a', 'b'] }] },
       {},
-      'spec.ingress[0].from',
+      'spec.ingress',
+      { 'f:ingress': {} },
     ],
-  ])('%s', (_, wanted, live, owned, field) => expect(driftOf(pod(wanted), compact(pod(live, owned)))).toBe(field));
+  ])('%s', (...[, wanted, live, owned, field, taken]) =>
+    expect(driftOf(pod(wanted), compact(pod(live, owned, taken)))).toBe(field),
+  );
 
   test('a map that is still owned whole is as the server stored it', () => {
     const binding = (apiGroup, managedFields?) => ({
@@ -93,20 +104,23 @@ describe('drift', () => {
 
   test('an ignored field is left out of the comparison, and sent as it is on the member', () => {
     const wanted = pod({ replicas: 2, image: 'a' });
-    const pointers = ['/spec/replicas', '/spec/absent', '/metadata/name'];
+    const { pointers } = ignoredOn(wanted, { ignoreFields: ['/spec/replicas', '/spec/absent', '/metadata/name'] });
     expect(withoutIgnored(wanted, pointers)).toEqual(pod({ image: 'a' }));
     expect(withLiveValues(wanted, pod({ replicas: 7, absent: 1 }), pointers)).toEqual(pod({ replicas: 7, image: 'a' }));
     expect(withLiveValues(wanted, pod({}), pointers)).toEqual(pod({ image: 'a' }));
   });
 
-  test('after an adoption, earlier managers keep only what we do not set', () => {
-    const mine = ours({ 'f:data': { 'f:a': {} } });
-    const theirs = (fields) => ({ manager: 'kubectl', operation: 'Update', fieldsV1: { 'f:data': fields } });
-    expect(soleOwnership(secret({}, { managedFields: [mine, theirs({ 'f:a': {}, 'f:b': {} })] }))).toEqual([
-      mine,
-      theirs({ 'f:b': {} }),
-    ]);
-    expect(soleOwnership(secret({}, { managedFields: [mine, theirs({ 'f:b': {} })] }))).toBeUndefined();
+  test('names the manager that took the field, or edited the key of its item', () => {
+    expect(findDrift(pod({ a: 1 }), pod({ a: 2 }, {}, { 'f:a': {} }))).toEqual({
+      path: ['spec', 'a'],
+      manager: 'other',
+    });
+    const edited = pod({ ports: [{ port: 81 }] }, {}, { 'f:ports': { 'k:{"port":81}': { 'f:port': {} } } });
+    expect(findDrift(pod({ ports: [{ port: 80 }] }), edited)).toMatchObject({
+      path: ['spec', 'ports', 0],
+      manager: 'other',
+    });
+    expect(findDrift(pod({ a: 1 }), pod({}, {}, { 'f:b': {} })).manager).toBeUndefined();
   });
 });
 
@@ -159,6 +173,8 @@ describe('refusals', () => {
     [422, 'invalid', [], 'example.com/Widget', 'Rejected', 'slowly'],
     [403, 'exceeded quota', [], '/Secret', 'Rejected', 'slowly'],
     [500, 'failed to create typed patch object', [], 'apps/Deployment', 'Rejected', 'slowly'],
+    [403, 'error looking up service account shop/default: not found', [], '/Pod', 'Progressing', 'soon'],
+    [403, 'error looking up service account shop/app: not found', [], '/Pod', 'Rejected', 'slowly'],
     [503, 'unavailable', [], '/Secret', 'Progressing', 'soon'],
     [429, 'too many requests', [], '/Secret', 'Progressing', 'soon'],
   ])('%d %s', (code, message, causes, kind, reason, retry) => {

@@ -136,9 +136,10 @@ describe('the right to write an existing object', () => {
     ['written before a restore', copyBy({ owner: { ...app, uid: 'old' } }, object), undefined, false, 'Repair', 'mark'],
   ])('the next step for a copy that is %s', (_, copy, field, deliveredBefore, drift, expected) => {
     const step = nextStep({
-      writer: { hub: 'default', cluster: 'paris', owner: { ...app, policy: { drift } } },
+      writer: { hub: 'default', cluster: 'paris', owner: app },
       digest: 'digest',
-      existing: copy && { copy, title: 'own', drift: () => field },
+      existing: copy && { copy, title: 'own', drift: field && { path: field.split('.') } },
+      repairsDrift: drift === 'Repair',
       deliveredBefore,
       markedOwnerStays: false,
     });

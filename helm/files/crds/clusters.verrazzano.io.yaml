@@ -187,6 +187,56 @@ spec:
                         type: string
                         maxLength: 1024
                         pattern: ^\/
+                    ignoreDifferences:
+                      description: As ignoreFields, but for chosen objects, or for whatever a manager writes.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            description: "The objects that it applies to. Default: all."
+                            type: object
+                            properties:
+                              apiVersion:
+                                description: Only objects of this API group.
+                                type: string
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$
+                              kind:
+                                type: string
+                                maxLength: 63
+                                pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                                description: Kind of the object, such as Secret.
+                              name:
+                                description: Only objects of this name.
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              namespace:
+                                description: Only objects that go to this namespace.
+                                type: string
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          jsonPointers:
+                            description: Fields, such as /spec/replicas, that are set at creation and then left to others.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 1024
+                              pattern: ^\/
+                          managers:
+                            description: Field managers, as managedFields names them. A field that one of them has written is left to it.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 128
+                        x-kubernetes-validations:
+                          - rule: has(self.jsonPointers) || has(self.managers)
+                            message: set jsonPointers or managers
                     tolerateUnreachable:
                       description: How many members, or what share ("10%"), may be unreachable while Ready stays True.
                       x-kubernetes-validations:
@@ -377,7 +427,7 @@ spec:
                         type: string
                         description: Pending, Succeeded or Failed.
                       reason:
-                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, RolledBack.
+                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, Contested, RolledBack.
                         type: string
                       message:
                         description: The cause, for people.
@@ -793,6 +843,56 @@ spec:
                         type: string
                         maxLength: 1024
                         pattern: ^\/
+                    ignoreDifferences:
+                      description: As ignoreFields, but for chosen objects, or for whatever a manager writes.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            description: "The objects that it applies to. Default: all."
+                            type: object
+                            properties:
+                              apiVersion:
+                                description: Only objects of this API group.
+                                type: string
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$
+                              kind:
+                                type: string
+                                maxLength: 63
+                                pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                                description: Kind of the object, such as Secret.
+                              name:
+                                description: Only objects of this name.
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              namespace:
+                                description: Only objects that go to this namespace.
+                                type: string
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          jsonPointers:
+                            description: Fields, such as /spec/replicas, that are set at creation and then left to others.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 1024
+                              pattern: ^\/
+                          managers:
+                            description: Field managers, as managedFields names them. A field that one of them has written is left to it.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 128
+                        x-kubernetes-validations:
+                          - rule: has(self.jsonPointers) || has(self.managers)
+                            message: set jsonPointers or managers
                     tolerateUnreachable:
                       description: How many members, or what share ("10%"), may be unreachable while Ready stays True.
                       x-kubernetes-validations:
@@ -978,7 +1078,7 @@ spec:
                         type: string
                         description: Pending, Succeeded or Failed.
                       reason:
-                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, RolledBack.
+                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, Contested, RolledBack.
                         type: string
                       message:
                         description: The cause, for people.
@@ -1382,6 +1482,56 @@ spec:
                         type: string
                         maxLength: 1024
                         pattern: ^\/
+                    ignoreDifferences:
+                      description: As ignoreFields, but for chosen objects, or for whatever a manager writes.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            description: "The objects that it applies to. Default: all."
+                            type: object
+                            properties:
+                              apiVersion:
+                                description: Only objects of this API group.
+                                type: string
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$
+                              kind:
+                                type: string
+                                maxLength: 63
+                                pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                                description: Kind of the object, such as Secret.
+                              name:
+                                description: Only objects of this name.
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              namespace:
+                                description: Only objects that go to this namespace.
+                                type: string
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          jsonPointers:
+                            description: Fields, such as /spec/replicas, that are set at creation and then left to others.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 1024
+                              pattern: ^\/
+                          managers:
+                            description: Field managers, as managedFields names them. A field that one of them has written is left to it.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 128
+                        x-kubernetes-validations:
+                          - rule: has(self.jsonPointers) || has(self.managers)
+                            message: set jsonPointers or managers
                     tolerateUnreachable:
                       description: How many members, or what share ("10%"), may be unreachable while Ready stays True.
                       x-kubernetes-validations:
@@ -1567,7 +1717,7 @@ spec:
                         type: string
                         description: Pending, Succeeded or Failed.
                       reason:
-                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, RolledBack.
+                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, Contested, RolledBack.
                         type: string
                       message:
                         description: The cause, for people.
@@ -1989,6 +2139,56 @@ spec:
                         type: string
                         maxLength: 1024
                         pattern: ^\/
+                    ignoreDifferences:
+                      description: As ignoreFields, but for chosen objects, or for whatever a manager writes.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            description: "The objects that it applies to. Default: all."
+                            type: object
+                            properties:
+                              apiVersion:
+                                description: Only objects of this API group.
+                                type: string
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$
+                              kind:
+                                type: string
+                                maxLength: 63
+                                pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                                description: Kind of the object, such as Secret.
+                              name:
+                                description: Only objects of this name.
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              namespace:
+                                description: Only objects that go to this namespace.
+                                type: string
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          jsonPointers:
+                            description: Fields, such as /spec/replicas, that are set at creation and then left to others.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 1024
+                              pattern: ^\/
+                          managers:
+                            description: Field managers, as managedFields names them. A field that one of them has written is left to it.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 128
+                        x-kubernetes-validations:
+                          - rule: has(self.jsonPointers) || has(self.managers)
+                            message: set jsonPointers or managers
                     tolerateUnreachable:
                       description: How many members, or what share ("10%"), may be unreachable while Ready stays True.
                       x-kubernetes-validations:
@@ -2174,7 +2374,7 @@ spec:
                         type: string
                         description: Pending, Succeeded or Failed.
                       reason:
-                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, RolledBack.
+                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, Contested, RolledBack.
                         type: string
                       message:
                         description: The cause, for people.
@@ -2670,6 +2870,56 @@ spec:
                         type: string
                         maxLength: 1024
                         pattern: ^\/
+                    ignoreDifferences:
+                      description: As ignoreFields, but for chosen objects, or for whatever a manager writes.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            description: "The objects that it applies to. Default: all."
+                            type: object
+                            properties:
+                              apiVersion:
+                                description: Only objects of this API group.
+                                type: string
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$
+                              kind:
+                                type: string
+                                maxLength: 63
+                                pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                                description: Kind of the object, such as Secret.
+                              name:
+                                description: Only objects of this name.
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              namespace:
+                                description: Only objects that go to this namespace.
+                                type: string
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          jsonPointers:
+                            description: Fields, such as /spec/replicas, that are set at creation and then left to others.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 1024
+                              pattern: ^\/
+                          managers:
+                            description: Field managers, as managedFields names them. A field that one of them has written is left to it.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 128
+                        x-kubernetes-validations:
+                          - rule: has(self.jsonPointers) || has(self.managers)
+                            message: set jsonPointers or managers
                     tolerateUnreachable:
                       description: How many members, or what share ("10%"), may be unreachable while Ready stays True.
                       x-kubernetes-validations:
@@ -2855,7 +3105,7 @@ spec:
                         type: string
                         description: Pending, Succeeded or Failed.
                       reason:
-                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, RolledBack.
+                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, Contested, RolledBack.
                         type: string
                       message:
                         description: The cause, for people.

@@ -474,6 +474,13 @@ spec:
                         - Refuse
                         - Skip
                         - Apply
+                    crds:
+                      description: "The chart's crds/: keep them up to date, create only those that are missing, or leave them out. Default: Apply."
+                      type: string
+                      enum:
+                        - Apply
+                        - Create
+                        - Skip
                   required:
                     - kind
                     - name
@@ -485,6 +492,8 @@ spec:
                       message: path does not go with a HelmChart
                     - rule: self.kind == 'HelmChart' || !(has(self.releaseName) || has(self.values) || has(self.hooks))
                       message: releaseName, values and hooks go only with a HelmChart
+                    - rule: self.kind == 'HelmChart' || !has(self.crds)
+                      message: crds goes only with a HelmChart
                 withReferences:
                   description: Also deliver the hub's Secrets and ConfigMaps that the delivered objects refer to.
                   type: boolean
@@ -652,9 +661,12 @@ spec:
                           x-kubernetes-validations:
                             - rule: (self.op == 'move' || self.op == 'copy') == has(self.from)
                               message: from goes with move and copy
+                      remove:
+                        description: Do not deliver these objects. Copies that exist are pruned.
+                        type: boolean
                     x-kubernetes-validations:
-                      - rule: has(self.merge) != has(self.jsonPatch)
-                        message: set either merge or jsonPatch
+                      - rule: "has(self.remove) ? !has(self.merge) && !has(self.jsonPatch) : has(self.merge) != has(self.jsonPatch)"
+                        message: set either merge or jsonPatch, or remove alone
                 substitute:
                   description: Evaluate ${{ CEL }} in the strings of manifests, overrides and source.values.
                   type: boolean
@@ -800,6 +812,56 @@ spec:
                         type: string
                         maxLength: 1024
                         pattern: ^\/
+                    ignoreDifferences:
+                      description: As ignoreFields, but for chosen objects, or for whatever a manager writes.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            description: "The objects that it applies to. Default: all."
+                            type: object
+                            properties:
+                              apiVersion:
+                                description: Only objects of this API group.
+                                type: string
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$
+                              kind:
+                                type: string
+                                maxLength: 63
+                                pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                                description: Kind of the object, such as Secret.
+                              name:
+                                description: Only objects of this name.
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              namespace:
+                                description: Only objects that go to this namespace.
+                                type: string
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          jsonPointers:
+                            description: Fields, such as /spec/replicas, that are set at creation and then left to others.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 1024
+                              pattern: ^\/
+                          managers:
+                            description: Field managers, as managedFields names them. A field that one of them has written is left to it.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 128
+                        x-kubernetes-validations:
+                          - rule: has(self.jsonPointers) || has(self.managers)
+                            message: set jsonPointers or managers
                     tolerateUnreachable:
                       description: How many members, or what share ("10%"), may be unreachable while Ready stays True.
                       x-kubernetes-validations:
@@ -987,7 +1049,7 @@ spec:
                         type: string
                         description: Pending, Succeeded or Failed.
                       reason:
-                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, RolledBack.
+                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, Contested, RolledBack.
                         type: string
                       message:
                         description: The cause, for people.
@@ -1546,6 +1608,13 @@ spec:
                         - Refuse
                         - Skip
                         - Apply
+                    crds:
+                      description: "The chart's crds/: keep them up to date, create only those that are missing, or leave them out. Default: Apply."
+                      type: string
+                      enum:
+                        - Apply
+                        - Create
+                        - Skip
                   required:
                     - kind
                     - name
@@ -1557,6 +1626,8 @@ spec:
                       message: path does not go with a HelmChart
                     - rule: self.kind == 'HelmChart' || !(has(self.releaseName) || has(self.values) || has(self.hooks))
                       message: releaseName, values and hooks go only with a HelmChart
+                    - rule: self.kind == 'HelmChart' || !has(self.crds)
+                      message: crds goes only with a HelmChart
                 withReferences:
                   description: Also deliver the hub's Secrets and ConfigMaps that the delivered objects refer to.
                   type: boolean
@@ -1724,9 +1795,12 @@ spec:
                           x-kubernetes-validations:
                             - rule: (self.op == 'move' || self.op == 'copy') == has(self.from)
                               message: from goes with move and copy
+                      remove:
+                        description: Do not deliver these objects. Copies that exist are pruned.
+                        type: boolean
                     x-kubernetes-validations:
-                      - rule: has(self.merge) != has(self.jsonPatch)
-                        message: set either merge or jsonPatch
+                      - rule: "has(self.remove) ? !has(self.merge) && !has(self.jsonPatch) : has(self.merge) != has(self.jsonPatch)"
+                        message: set either merge or jsonPatch, or remove alone
                 substitute:
                   description: Evaluate ${{ CEL }} in the strings of manifests, overrides and source.values.
                   type: boolean
@@ -1872,6 +1946,56 @@ spec:
                         type: string
                         maxLength: 1024
                         pattern: ^\/
+                    ignoreDifferences:
+                      description: As ignoreFields, but for chosen objects, or for whatever a manager writes.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            description: "The objects that it applies to. Default: all."
+                            type: object
+                            properties:
+                              apiVersion:
+                                description: Only objects of this API group.
+                                type: string
+                                maxLength: 317
+                                pattern: ^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$
+                              kind:
+                                type: string
+                                maxLength: 63
+                                pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                                description: Kind of the object, such as Secret.
+                              name:
+                                description: Only objects of this name.
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              namespace:
+                                description: Only objects that go to this namespace.
+                                type: string
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          jsonPointers:
+                            description: Fields, such as /spec/replicas, that are set at creation and then left to others.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 1024
+                              pattern: ^\/
+                          managers:
+                            description: Field managers, as managedFields names them. A field that one of them has written is left to it.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 128
+                        x-kubernetes-validations:
+                          - rule: has(self.jsonPointers) || has(self.managers)
+                            message: set jsonPointers or managers
                     tolerateUnreachable:
                       description: How many members, or what share ("10%"), may be unreachable while Ready stays True.
                       x-kubernetes-validations:
@@ -2061,7 +2185,7 @@ spec:
                         type: string
                         description: Pending, Succeeded or Failed.
                       reason:
-                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, RolledBack.
+                        description: One of Applied, Progressing, UnknownCluster, Unreachable, Suspended, WaitingForDependency, DeletionHeld, WaitingForStage, Deleting, Conflict, Rejected, NotAllowed, Immutable, RenderFailed, ReferenceNotFound, Unhealthy, Drifted, Contested, RolledBack.
                         type: string
                       message:
                         description: The cause, for people.

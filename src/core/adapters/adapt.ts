@@ -3,7 +3,7 @@ import { clusterPlacement } from '../../api/common.js';
 import type { OwnerKind } from '../../api/kinds.js';
 import type { KubeObject } from '../../api/kubernetes.js';
 import type { RolloutSpec } from '../../api/rollout.js';
-import { fieldOf, isDeeperThan } from '../json.js';
+import { fieldOf, isDeeperThan, isObject, mapValues } from '../json.js';
 import { MAX_NESTING } from '../limits.js';
 import { isSuspended } from '../member.js';
 import { type Finding, type Owner, ownerKeyOf, parseOwnerKey } from '../model.js';
@@ -49,6 +49,16 @@ function selectorProblem({ placement, fanOut, references, overrides, rollout }: 
   return undefined;
 }
 
+const PROTO = '__proto__';
+
+/** zod leaves this key out of what it parses, though it is a legal key of a ConfigMap or a Secret. */
+function withProtoKeys(parsed: unknown, given: unknown): unknown {
+  if (Array.isArray(parsed)) return parsed.map((item, index) => withProtoKeys(item, fieldOf(given, String(index))));
+  if (!isObject(parsed) || parsed === given) return parsed;
+  const restored = mapValues(parsed, (value, name) => withProtoKeys(value, fieldOf(given, name)));
+  return fieldOf(given, PROTO) === undefined ? restored : { ...restored, [PROTO]: fieldOf(given, PROTO) };
+}
+
 /** Turns a hub object into the internal model. A spec that cannot be used gives an owner with a `problem`. */
 export function adapt(kind: OwnerKind, object: KubeObject): Owner {
   const { metadata, spec } = object;
@@ -83,8 +93,9 @@ export function adapt(kind: OwnerKind, object: KubeObject): Owner {
     const [issue] = parsed.error.issues;
     return { ...base, problem: renderFailed(`${['spec', ...(issue?.path ?? [])].join('.')}: ${issue?.message}`) };
   }
-  const { rollout } = parsed.data as { rollout?: RolloutSpec };
-  const owner = { ...base, rollout, ...(ADAPTERS[kind.kind] as Adapter<unknown>)(parsed.data, base) };
+  const data = JSON.stringify(spec).includes(PROTO) ? withProtoKeys(parsed.data, spec) : parsed.data;
+  const { rollout } = data as { rollout?: RolloutSpec };
+  const owner = { ...base, rollout, ...(ADAPTERS[kind.kind] as Adapter<unknown>)(data, base) };
   return { ...owner, problem: owner.problem ?? selectorProblem(owner) };
 }
 

@@ -22,7 +22,7 @@ export function adaptSource({ source }: ClusterPropagationSpec, { name, namespac
   const releaseName = name.slice(0, MAX_RELEASE_NAME_LENGTH).replace(/[-.]+$/, '');
   return {
     source: {
-      ...({ apiVersion: OWN_SOURCE_API, path: '', releaseName, values: {}, hooks: 'Refuse' } as const),
+      ...({ apiVersion: OWN_SOURCE_API, path: '', releaseName, values: {}, hooks: 'Refuse', crds: 'Apply' } as const),
       ...source,
       namespace: namespace ?? source.namespace ?? '',
     },

@@ -98,19 +98,20 @@ function withKeepPolicy(object: KubeObject): KubeObject {
 
 function chartTemplates(manifests: readonly ChartManifest[], source: Source, namespace: string): Template[] {
   const crds = new Map<string, Template>();
+  const createOnly = source.crds === 'Create' || undefined;
   const [body, hooks]: [Template[], Template[]] = [[], []];
   for (const { place: label, crd, object: given } of manifests) {
     const object = asHelmWrites(given, label, namespace);
     const events = eventsOf(object);
     // Subcharts can bring the same CRD, and Helm installs the first.
-    if (crd) crds.set(copyKeyOf(object), crds.get(copyKeyOf(object)) ?? { label, object });
+    if (crd) crds.set(copyKeyOf(object), crds.get(copyKeyOf(object)) ?? { label, object, createOnly });
     else if (events.length === 0) body.push({ label, object: withKeepPolicy(object), chartPart: 'body' });
     else if (!events.every(isTestEvent)) hooks.push({ label, object: withKeepPolicy(object), chartPart: 'hook' });
   }
   if (source.hooks === 'Refuse' && hooks.length > 0) throw refusal(hooks);
   const isRun = ({ object }: Template): boolean =>
     source.hooks === 'Apply' && HOOK_EVENTS.some((event) => eventsOf(object).includes(event));
-  const templates = [...crds.values(), ...body, ...hooks.filter(isRun)];
+  const templates = [...(source.crds === 'Skip' ? [] : crds.values()), ...body, ...hooks.filter(isRun)];
   if (templates.length > 0) return templates;
   throw new RenderError('RenderFailed', 'The chart renders no object with these values, so nothing is changed');
 }

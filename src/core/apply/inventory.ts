@@ -1,0 +1,38 @@
+import { plainHash } from '../marks.js';
+import type { CopyState } from './run-once.js';
+
+/**
+ * The copies of one owner on one cluster whose absence must not have them created again: those under `drift: Report`,
+ * and those that end. By a hash of the copy's key, it holds the start of the digest and a letter for the state.
+ * It is stored, so every later release must read it.
+ */
+export type Inventory = Readonly<Record<string, string>>;
+
+const STATES: readonly CopyState[] = ['delivered', 'interrupted', 'succeeded', 'failed'];
+
+const idOf = (copyKey: string): string => plainHash(copyKey, 10);
+
+export function inventoryEntry(digest: string, state: CopyState): string {
+  return digest.slice(0, 8) + state.charAt(0);
+}
+
+/** What became of the copy, if it was delivered with this content. */
+export function stateIn(inventory: Inventory | undefined, copyKey: string, digest: string): CopyState | undefined {
+  const entry = inventory?.[idOf(copyKey)];
+  return entry === undefined ? undefined : STATES.find((state) => inventoryEntry(digest, state) === entry);
+}
+
+/** `news` is by copy key, and null takes a copy out. A wanted copy that has no news keeps its entry. */
+export function updatedInventory(
+  before: Inventory | undefined,
+  wantedKeys: Iterable<string>,
+  news: ReadonlyMap<string, string | null>,
+): Inventory | undefined {
+  if (!before && !news.values().some(Boolean)) return undefined;
+  const entries = [...wantedKeys].flatMap((key): [string, string][] => {
+    const id = idOf(key);
+    const entry = news.has(key) ? news.get(key) : before?.[id];
+    return entry ? [[id, entry]] : [];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}

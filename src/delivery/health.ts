@@ -1,0 +1,29 @@
+import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
+import { healthFindings } from '../core/assessment.js';
+import { describe, type Owner } from '../core/model.js';
+import type { Obstacle, Pass } from './context.js';
+import { classOfPendingClaim } from './storage-classes.js';
+
+/** The health of an owner's copies. A claim that waits for its first pod is as it should be, which only its class tells. */
+export async function checkHealth(pass: Pass, owner: Owner, live: readonly KubeObject[]): Promise<Obstacle[]> {
+  const { storageClasses } = pass.member;
+  const judged: KubeObject[] = [];
+  const obstacles: Obstacle[] = [];
+  for (const object of live) {
+    const name = classOfPendingClaim(object);
+    const asksClass = name && !owner.healthChecks.some((check) => groupKindOf(check) === groupKindOf(object));
+    if (asksClass && !storageClasses.isKnown(name)) pass.beginWork();
+    const mode = asksClass ? await storageClasses.modeOf(name) : 'Immediate';
+    const waiting = `${describe(object.kind, object.metadata)}: it is not bound to a volume, and its StorageClass ${name}`;
+    if (mode === 'Immediate') judged.push(object);
+    else if (mode === 'Missing')
+      obstacles.push({ reason: 'Progressing', message: `${waiting} does not exist`, pace: 'poll' });
+    else if (mode === 'Forbidden')
+      obstacles.push({
+        reason: 'Progressing',
+        message: `${waiting} may not be read; grant get on storageclasses`,
+        pace: 'slowly',
+      });
+  }
+  return [...healthFindings(owner, judged), ...obstacles];
+}
