@@ -179,7 +179,13 @@ export class Batch {
     if (copy && !same(contentOf(run.reference!), contentOf(copy)))
       run.reference = await this.rig.read('kubectl', sequence);
     const manifests = [...(sequence.maker ? [sequence.first] : []), ...sequence.steps.map((step) => step.manifest)];
-    const outcome = { manifests, kubectl: contentOf(run.reference!), fleetcast: copy && contentOf(copy) };
+    const outcome = {
+      manifests,
+      kubectl: contentOf(run.reference!),
+      fleetcast: copy && contentOf(copy),
+      copy,
+      maker: sequence.maker,
+    };
     const found = differences(outcome.kubectl, outcome.fleetcast);
     const explanations = found.map((difference) => INTENDED.find((each) => each.explains(difference, outcome))?.name);
     const unexplained = found.filter((_, index) => !explanations[index]);
