@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Resource } from '../api/kinds.js';
 import { isBuiltIn } from '../api/kubernetes.js';
-import { type OpenApiDocument, type Schema, schemasIn } from '../core/apply/schema.js';
+import { type OpenApiDocument, type Schema, schemasIn } from '../core/merge/schema.js';
 import { groupPath, type KubeClient } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 

@@ -1,8 +1,8 @@
 import type { Action } from '../api/rest.js';
 import { MEMBER_CLUSTER } from '../api/kinds.js';
-import { actionPatch, memberApproval, ownerApproval } from '../core/actions.js';
-import { fieldOf } from '../core/json.js';
-import { isSuspended } from '../core/member.js';
+import { actionPatch, memberApproval, ownerApproval } from '../core/model/actions.js';
+import { fieldOf } from '../core/model/json.js';
+import { isSuspended } from '../core/model/member.js';
 import { Failure } from './failure.js';
 import { note, say } from './output.js';
 import type { Session } from './session.js';

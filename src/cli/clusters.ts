@@ -1,6 +1,6 @@
 import { type KubeObject, withoutManagedFields } from '../api/kubernetes.js';
 import type { MemberClusterStatus } from '../api/member-cluster.js';
-import { isSuspended } from '../core/member.js';
+import { isSuspended } from '../core/model/member.js';
 import { type Format, note, printData, stateText, Table, type Text } from './output.js';
 import type { Session } from './session.js';
 

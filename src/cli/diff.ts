@@ -1,6 +1,6 @@
 import type { FieldChange, ObjectDiff, OwnerDiff } from '../api/inspection.js';
 import type { KubeObject } from '../api/kubernetes.js';
-import { describe } from '../core/model.js';
+import { describe } from '../core/model/model.js';
 import { Inspector } from '../inspect/inspector.js';
 import { draftsOf } from './drafts.js';
 import { Failure } from './failure.js';

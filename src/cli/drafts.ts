@@ -4,7 +4,7 @@ import { OWNER_KINDS, type OwnerKind, ownerKind } from '../api/kinds.js';
 import { groupOf, type KubeObject } from '../api/kubernetes.js';
 import { type ApiError, hasCode } from '../kube/errors.js';
 import { Failure } from './failure.js';
-import type { Manifest } from '../core/manifests.js';
+import type { Manifest } from '../core/yaml/manifests.js';
 import { counted, note } from './output.js';
 import type { Session } from './session.js';
 

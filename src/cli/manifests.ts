@@ -9,7 +9,7 @@ import {
   MAX_FILE_BYTES,
   parseManifests,
   textOf,
-} from '../core/manifests.js';
+} from '../core/yaml/manifests.js';
 import { Failure } from './failure.js';
 
 /** Reads files, the manifests in folders, and `-` for standard input. No error quotes a value. */

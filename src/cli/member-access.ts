@@ -1,7 +1,7 @@
 import { NAMESPACE, type Resource, SECRET } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { JOINED_LABEL } from '../api/membership.js';
-import { fieldOf } from '../core/json.js';
+import { fieldOf } from '../core/model/json.js';
 import { KubeClient, pathOf } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';

@@ -1,6 +1,6 @@
 import type { RolloutStatus } from '../api/rollout.js';
-import { currentRollout, ownerRollback } from '../core/actions.js';
-import { fieldOf } from '../core/json.js';
+import { currentRollout, ownerRollback } from '../core/model/actions.js';
+import { fieldOf } from '../core/model/json.js';
 import { Failure } from './failure.js';
 import { follow } from './follow.js';
 import { type Format, note, printData, say, stateText, Table, type Text } from './output.js';

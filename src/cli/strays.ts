@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { HeldCopy } from '../api/inspection.js';
 import { LOCAL } from '../api/member-cluster.js';
-import { describe } from '../core/model.js';
+import { describe } from '../core/model/model.js';
 import { InspectError, Inspector, UnidentifiedMember } from '../inspect/inspector.js';
 import { Failure } from './failure.js';
 import { confirm, counted, type Format, note, printData, say, Table } from './output.js';

@@ -4,7 +4,7 @@ import { CRD, crdNameOf, MEMBER_CLUSTER, OWNER_KINDS, type Resource } from '../a
 import type { KubeObject } from '../api/kubernetes.js';
 import { FINALIZER } from '../api/marks.js';
 import { SOURCE_KINDS } from '../api/sources.js';
-import { valueAt } from '../core/json.js';
+import { valueAt } from '../core/model/json.js';
 import { METADATA_ONLY } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 import { Failure } from './failure.js';

@@ -2,7 +2,7 @@ import { MEMBER_CLUSTER, type Resource, SECRET } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import type { MemberClusterSpec } from '../api/member-cluster.js';
 import { JOINED_LABEL } from '../api/membership.js';
-import { isSuspended } from '../core/member.js';
+import { isSuspended } from '../core/model/member.js';
 import { currentCondition, memberStatusOf, whyNot } from './clusters.js';
 import { Failure } from './failure.js';
 import { refuseImported } from './join.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Settings } from '../config/settings.js';
-import type { Reachability } from '../core/reports.js';
+import type { Reachability } from '../core/status/reports.js';
 import { KubeClient } from '../kube/client.js';
 import { ConnectionError, hasCode, ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';

@@ -2,7 +2,7 @@ import { SECRET } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { LOCAL } from '../api/member-cluster.js';
 import type { ExecPlugin, Settings } from '../config/settings.js';
-import { fieldOf } from '../core/json.js';
+import { fieldOf } from '../core/model/json.js';
 import type { Hub } from '../kube/hub.js';
 import { ARGOCD_TYPE_LABEL, type Endpoint, KubeconfigError, secretEndpoint } from '../kube/kubeconfig.js';
 import type { Subscription } from '../kube/references.js';

@@ -1,5 +1,5 @@
 import { NAMESPACE } from '../api/kinds.js';
-import { plainHash } from '../core/marks.js';
+import { plainHash } from '../core/model/marks.js';
 import { type KubeClient, pathOf } from '../kube/client.js';
 import { ApiError, ConnectionError, hasCode } from '../kube/errors.js';
 import { PluginError } from '../kube/kubeconfig.js';

@@ -4,7 +4,7 @@ import { CONFIG_MAP } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { Settings } from '../config/settings.js';
 import type { Inventory } from '../core/apply/inventory.js';
-import type { Order } from '../core/model.js';
+import type { Order } from '../core/model/model.js';
 import {
   inventoryKey,
   inventoryPage,
@@ -19,7 +19,7 @@ import {
   recordPageOf,
   shardOf,
   SHARDS,
-} from '../core/record.js';
+} from '../core/model/record.js';
 import type { RequestOptions } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';

@@ -5,9 +5,9 @@ import type { KubeObject, ObjectMeta } from '../api/kubernetes.js';
 import { APPROVE_DELETIONS_ANNOTATION } from '../api/marks.js';
 import { LOCAL, type MemberClusterSpec, type MemberClusterStatus } from '../api/member-cluster.js';
 import { Settings } from '../config/settings.js';
-import { plainHash } from '../core/marks.js';
-import { memberOf, UNREGISTERED_LOCAL } from '../core/member.js';
-import type { Member } from '../core/model.js';
+import { plainHash } from '../core/model/marks.js';
+import { memberOf, UNREGISTERED_LOCAL } from '../core/model/member.js';
+import type { Member } from '../core/model/model.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
 

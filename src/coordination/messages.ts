@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Message } from '../core/reports.js';
+import type { Message } from '../core/status/reports.js';
 import { Bus } from '../queue/bus.js';
 import { RedisLink } from '../queue/redis-link.js';
 

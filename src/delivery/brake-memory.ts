@@ -1,5 +1,5 @@
 import { type MemberHolds, waitingAmong } from '../api/held-deletions.js';
-import { type Approvals, isFirm, isJoined, isReleased, type Ticket } from '../core/brake.js';
+import { type Approvals, isFirm, isJoined, isReleased, type Ticket } from '../core/brake/brake.js';
 
 /** What a lane remembers of the deletion brake. Status has the holds too, so a restart loses none. */
 export class BrakeMemory {

@@ -10,11 +10,11 @@ import {
   isJoined,
   type Ticket,
   tripsAcross,
-} from '../core/brake.js';
-import { type Copy, orderOf } from '../core/model.js';
-import { isPlaced } from '../core/placement.js';
-import { planPrune } from '../core/prune.js';
-import type { SyncResult } from '../core/reports.js';
+} from '../core/brake/brake.js';
+import { type Copy, orderOf } from '../core/model/model.js';
+import { isPlaced } from '../core/placement/placement.js';
+import { planPrune } from '../core/prune/prune.js';
+import type { SyncResult } from '../core/status/reports.js';
 import type { Entry } from '../desired/desired-state.js';
 import { approvalsOf, peersOf } from '../desired/peers.js';
 import type { Obstacle, Pass } from './context.js';

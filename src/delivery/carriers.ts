@@ -1,4 +1,4 @@
-import type { Wanted } from '../core/model.js';
+import type { Wanted } from '../core/model/model.js';
 import type { Entry } from '../desired/desired-state.js';
 
 interface Carrier {

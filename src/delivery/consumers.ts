@@ -1,7 +1,7 @@
 import type { Resource } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
-import { replaceAt } from '../core/json.js';
-import { consumedBy, restartsOf } from '../core/restart.js';
+import { replaceAt } from '../core/model/json.js';
+import { consumedBy, restartsOf } from '../core/restart/restart.js';
 import type { KubeClient } from '../kube/client.js';
 import { hasCode } from '../kube/errors.js';
 import { Informer } from '../kube/informer.js';

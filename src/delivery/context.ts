@@ -5,7 +5,7 @@ import { type Registration, Registry } from '../clusters/registry.js';
 import { Settings } from '../config/settings.js';
 import { Coordinator } from '../coordination/coordinator.js';
 import { Messages } from '../coordination/messages.js';
-import type { Finding } from '../core/model.js';
+import type { Finding } from '../core/model/model.js';
 import { ChartRenders } from '../desired/chart-renders.js';
 import { DesiredState, type Entry } from '../desired/desired-state.js';
 import { DigestKey } from '../desired/digest-key.js';

@@ -7,8 +7,8 @@ import {
   quietLeft,
   stakesOf,
   stillContested,
-} from '../core/apply/contest.js';
-import type { Drift } from '../core/apply/drift.js';
+} from '../core/drift/contest.js';
+import type { Drift } from '../core/drift/drift.js';
 import type { Obstacle } from './context.js';
 import type { CopyMemory } from './memory.js';
 

@@ -3,10 +3,10 @@ import type { KubeObject } from '../api/kubernetes.js';
 import type { Update } from '../apply/applier.js';
 import { adoptionOf } from '../core/apply/adoption.js';
 import { Content, type Differences } from '../core/apply/content.js';
-import { compact, type Drift, isSameContent } from '../core/apply/drift.js';
+import { compact, type Drift, isSameContent } from '../core/drift/drift.js';
 import { inventoryEntry, stateIn } from '../core/apply/inventory.js';
 import { type CopyState, type Ending, endingOf, endingWhenGone, mayEnd } from '../core/apply/run-once.js';
-import { lendableSourceOf } from '../core/carry.js';
+import { lendableSourceOf } from '../core/references/carry.js';
 import {
   DIGEST_LENGTH,
   type MarkSet,
@@ -15,11 +15,11 @@ import {
   withPullSecretsMark,
   withRestartMarks,
   type Writer,
-} from '../core/marks.js';
-import { describe, type Finding, isFinding, type Wanted } from '../core/model.js';
-import { type Title, titleTo } from '../core/ownership.js';
-import { keptByRolloutOf } from '../core/sharing.js';
-import { nextStep, type Step } from '../core/step.js';
+} from '../core/model/marks.js';
+import { describe, type Finding, isFinding, type Wanted } from '../core/model/model.js';
+import { type Title, titleTo } from '../core/apply/ownership.js';
+import { keptByRolloutOf } from '../core/references/sharing.js';
+import { nextStep, type Step } from '../core/apply/step.js';
 import type { Entry } from '../desired/desired-state.js';
 import { ApiError, hasCode, isStale } from '../kube/errors.js';
 import { log } from '../telemetry/log.js';

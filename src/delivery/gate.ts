@@ -1,6 +1,6 @@
 import type { Resource } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
-import type { Copy } from '../core/model.js';
+import type { Copy } from '../core/model/model.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { type Pass, Superseded } from './context.js';
 

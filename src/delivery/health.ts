@@ -1,6 +1,6 @@
 import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
-import { healthFindings } from '../core/assessment.js';
-import { describe, type Owner } from '../core/model.js';
+import { healthFindings } from '../core/status/assessment.js';
+import { describe, type Owner } from '../core/model/model.js';
 import type { Obstacle, Pass } from './context.js';
 import { classOfPendingClaim } from './storage-classes.js';
 

@@ -1,8 +1,8 @@
-import { keysUsedBy, mayCarry } from '../core/carry.js';
-import { knownKindOf } from '../core/known-kinds.js';
-import type { Order } from '../core/model.js';
-import { fateOf } from '../core/prune.js';
-import type { RecordedKind } from '../core/record.js';
+import { keysUsedBy, mayCarry } from '../core/references/carry.js';
+import { knownKindOf } from '../core/known-kinds/known-kinds.js';
+import type { Order } from '../core/model/model.js';
+import { fateOf } from '../core/prune/prune.js';
+import type { RecordedKind } from '../core/model/record.js';
 import type { Entry } from '../desired/desired-state.js';
 import type { MemberSide, Pass } from './context.js';
 import { type LiveCopy, objectOf } from './copy-cache.js';

@@ -1,8 +1,8 @@
 import type { KubeObject } from '../api/kubernetes.js';
 import { HOOK_RUN_ANNOTATION } from '../api/marks.js';
-import { describe, type Wanted } from '../core/model.js';
-import { forRun, hasDeletePolicy, hookProgressOf, runsToAnEnd } from '../core/source/hooks.js';
-import type { HookRun } from '../core/source/release.js';
+import { describe, type Wanted } from '../core/model/model.js';
+import { forRun, hasDeletePolicy, hookProgressOf, runsToAnEnd } from '../core/charts/hooks.js';
+import type { HookRun } from '../core/charts/release.js';
 import type { Entry } from '../desired/desired-state.js';
 import { isStale } from '../kube/errors.js';
 import type { Obstacle, Pass } from './context.js';

@@ -1,5 +1,5 @@
 import { type Inventory, updatedInventory } from '../core/apply/inventory.js';
-import { isSameJson } from '../core/json.js';
+import { isSameJson } from '../core/model/json.js';
 import { messageOf } from '../telemetry/log.js';
 import { type Obstacle, type Pass, Superseded } from './context.js';
 import type { Delivered } from './deliver-object.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isSameJson } from '../core/json.js';
-import { isFinding, type Member } from '../core/model.js';
-import type { ChartRender, MemberCapabilities } from '../core/source/chart.js';
+import { isSameJson } from '../core/model/json.js';
+import { isFinding, type Member } from '../core/model/model.js';
+import type { ChartRender, MemberCapabilities } from '../core/charts/chart.js';
 import { CHART_PENDING, chartOrderOf, usesCapabilities } from '../core/source/templates.js';
 import type { ChartRenders } from '../desired/chart-renders.js';
 import type { Entry } from '../desired/desired-state.js';

@@ -1,7 +1,7 @@
-import type { Repairs } from '../core/apply/contest.js';
+import type { Repairs } from '../core/drift/contest.js';
 import { type CopyState, endingOf } from '../core/apply/run-once.js';
-import type { Finding, Order, RestartMarks } from '../core/model.js';
-import type { SyncResult } from '../core/reports.js';
+import type { Finding, Order, RestartMarks } from '../core/model/model.js';
+import type { SyncResult } from '../core/status/reports.js';
 import { BrakeMemory } from './brake-memory.js';
 import { type LiveCopy, objectOf } from './copy-cache.js';
 

@@ -1,8 +1,8 @@
 import type { Resource } from '../api/kinds.js';
 import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
-import { redact, secretValuesOf } from '../core/redact.js';
-import { classify, isByPolicy } from '../core/refusal.js';
-import { mayHoldSecrets } from '../core/secret-fields.js';
+import { redact, secretValuesOf } from '../core/secrets/redact.js';
+import { classify, isByPolicy } from '../core/apply/refusal.js';
+import { mayHoldSecrets } from '../core/secrets/secret-fields.js';
 import type { KubeClient } from '../kube/client.js';
 import { ApiError, ConnectionError } from '../kube/errors.js';
 import { type Obstacle, Superseded, WorkNeeded } from './context.js';

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { redact, secretValuesOf } from '../core/redact.js';
-import type { Rendered } from '../core/render.js';
-import { type HookEvent, hooksFor } from '../core/source/hooks.js';
-import { type HookRun, type Release, withApplied } from '../core/source/release.js';
+import { redact, secretValuesOf } from '../core/secrets/redact.js';
+import type { Rendered } from '../core/render/render.js';
+import { type HookEvent, hooksFor } from '../core/charts/hooks.js';
+import { type HookRun, type Release, withApplied } from '../core/charts/release.js';
 import { storeFailureOf } from '../desired/chart-renders.js';
 import type { Entry } from '../desired/desired-state.js';
 import type { ReleaseKey } from '../desired/releases.js';

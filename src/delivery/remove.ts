@@ -1,11 +1,11 @@
 import type { Resource } from '../api/kinds.js';
 import { LEFT_BY_ANNOTATION } from '../api/marks.js';
 import { isInEveryNamespace } from '../core/apply/made-by-kubernetes.js';
-import { mayCarry } from '../core/carry.js';
-import { leftByFor, type MarkSet, marksFor, withPullSecretsMark } from '../core/marks.js';
-import { describe, type Order } from '../core/model.js';
-import { type Fate, fateOf } from '../core/prune.js';
-import { inWaves, waveOf } from '../core/waves.js';
+import { mayCarry } from '../core/references/carry.js';
+import { leftByFor, type MarkSet, marksFor, withPullSecretsMark } from '../core/model/marks.js';
+import { describe, type Order } from '../core/model/model.js';
+import { type Fate, fateOf } from '../core/prune/prune.js';
+import { inWaves, waveOf } from '../core/apply/waves.js';
 import type { Entry } from '../desired/desired-state.js';
 import { isStale } from '../kube/errors.js';
 import { log } from '../telemetry/log.js';

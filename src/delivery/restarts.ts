@@ -1,9 +1,16 @@
 import type { KubeObject } from '../api/kubernetes.js';
 import { RESTART_DUE_ANNOTATION, RESTART_FIELD_MANAGER } from '../api/marks.js';
-import { healthFindings } from '../core/assessment.js';
-import { dataDiffers } from '../core/apply/drift.js';
-import { describe, type RestartMarks, type Wanted } from '../core/model.js';
-import { type Change, consumableOf, consumedBy, identityOf, isConsumable, restartPatch } from '../core/restart.js';
+import { healthFindings } from '../core/status/assessment.js';
+import { dataDiffers } from '../core/drift/drift.js';
+import { describe, type RestartMarks, type Wanted } from '../core/model/model.js';
+import {
+  type Change,
+  consumableOf,
+  consumedBy,
+  identityOf,
+  isConsumable,
+  restartPatch,
+} from '../core/restart/restart.js';
 import type { Entry } from '../desired/desired-state.js';
 import { ignoring, isStale } from '../kube/errors.js';
 import { log } from '../telemetry/log.js';

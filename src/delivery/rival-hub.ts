@@ -1,5 +1,5 @@
-import type { Writer } from '../core/marks.js';
-import type { Marks } from '../core/model.js';
+import type { Writer } from '../core/model/marks.js';
+import type { Marks } from '../core/model/model.js';
 import type { Obstacle } from './context.js';
 import type { CopyMemory } from './memory.js';
 

@@ -1,6 +1,6 @@
 import type { Registration } from '../clusters/registry.js';
 import { STATE_OF_REASON } from '../api/status.js';
-import type { SyncResult } from '../core/reports.js';
+import type { SyncResult } from '../core/status/reports.js';
 import { basisOf, type Entry } from '../desired/desired-state.js';
 import { backoffMs } from '../kube/throttle.js';
 import { log, messageOf } from '../telemetry/log.js';

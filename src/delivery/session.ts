@@ -1,6 +1,6 @@
 import { Schemas } from '../apply/schemas.js';
-import { isPlaced } from '../core/placement.js';
-import type { MemberReport, Message, SyncResult } from '../core/reports.js';
+import { isPlaced } from '../core/placement/placement.js';
+import type { MemberReport, Message, SyncResult } from '../core/status/reports.js';
 import { approvalsOf } from '../desired/peers.js';
 import { KubeClient } from '../kube/client.js';
 import { Discovery } from '../kube/discovery.js';

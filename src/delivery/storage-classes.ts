@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Resource } from '../api/kinds.js';
 import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
-import { fieldAt } from '../core/observed.js';
+import { fieldAt } from '../core/health/observed.js';
 import type { KubeClient } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 

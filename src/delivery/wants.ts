@@ -1,12 +1,12 @@
 import { NAMESPACE } from '../api/kinds.js';
 import { groupKindOf, type Labels } from '../api/kubernetes.js';
 import type { Registration } from '../clusters/registry.js';
-import { isSameJson } from '../core/json.js';
-import { type Finding, isFinding, type Owner } from '../core/model.js';
-import { isAllowed, isPlaced } from '../core/placement.js';
-import { type KindSource, type Rendered, renderDiscovering } from '../core/render.js';
+import { isSameJson } from '../core/model/json.js';
+import { type Finding, isFinding, type Owner } from '../core/model/model.js';
+import { isAllowed, isPlaced } from '../core/placement/placement.js';
+import { type KindSource, type Rendered, renderDiscovering } from '../core/render/render.js';
 import { CHART_PENDING } from '../core/source/templates.js';
-import { needsMemberNamespaces } from '../core/templates.js';
+import { needsMemberNamespaces } from '../core/render/templates.js';
 import type { DesiredState, Entry } from '../desired/desired-state.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Discovery } from '../kube/discovery.js';

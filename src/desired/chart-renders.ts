@@ -2,20 +2,20 @@ import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Settings } from '../config/settings.js';
-import type { StoredCharts } from '../core/gather.js';
-import { isSameJson } from '../core/json.js';
-import { MIB } from '../core/limits.js';
-import { ownerHashOf } from '../core/marks.js';
-import type { Materials } from '../core/materials.js';
-import { type Finding, isFinding, type Member, type Owner, RenderError } from '../core/model.js';
+import type { StoredCharts } from '../core/references/gather.js';
+import { isSameJson } from '../core/model/json.js';
+import { MIB } from '../core/model/limits.js';
+import { ownerHashOf } from '../core/model/marks.js';
+import type { Materials } from '../core/references/materials.js';
+import { type Finding, isFinding, type Member, type Owner, RenderError } from '../core/model/model.js';
 import {
   type Capabilities,
   type ChartManifest,
   type ChartRender,
   isSameButForChance,
   settled,
-} from '../core/source/chart.js';
-import { referringRenders, type RenderUse, withUse } from '../core/source/release.js';
+} from '../core/charts/chart.js';
+import { referringRenders, type RenderUse, withUse } from '../core/charts/release.js';
 import { type ChartOrder, chartOrderOf, type ChartRequest } from '../core/source/templates.js';
 import { ApiError } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';

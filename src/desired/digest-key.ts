@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { SECRET } from '../api/kinds.js';
 import { DIGEST_KEY_SECRET } from '../api/marks.js';
 import { Settings } from '../config/settings.js';
-import { digestKeyIn, keyedHash } from '../core/marks.js';
+import { digestKeyIn, keyedHash } from '../core/model/marks.js';
 import { ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';

@@ -1,7 +1,7 @@
 import { type Lookup, type Query, queryKeyOf } from '../api/references.js';
-import { Gatherer, type StoredCharts } from '../core/gather.js';
-import type { Materials } from '../core/materials.js';
-import type { Member, Owner } from '../core/model.js';
+import { Gatherer, type StoredCharts } from '../core/references/gather.js';
+import type { Materials } from '../core/references/materials.js';
+import type { Member, Owner } from '../core/model/model.js';
 import type { References, Subscription } from '../kube/references.js';
 import type { SourceContents } from '../sources/render/contents.js';
 import { SourceFeed } from './source-feed.js';

@@ -9,9 +9,9 @@ import {
   SYNC_ANNOTATION,
 } from '../api/marks.js';
 import type { OwnerStatus } from '../api/status.js';
-import { mergePatch, stepsOf, valueAt } from '../core/json.js';
-import { plainHash } from '../core/marks.js';
-import { type Owner, parseOwnerKey } from '../core/model.js';
+import { mergePatch, stepsOf, valueAt } from '../core/model/json.js';
+import { plainHash } from '../core/model/marks.js';
+import { type Owner, parseOwnerKey } from '../core/model/model.js';
 import { METADATA_ONLY } from '../kube/client.js';
 import { hasCode } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';

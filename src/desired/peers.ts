@@ -1,6 +1,6 @@
 import type { Registration, Registry } from '../clusters/registry.js';
-import { type Approvals, deliveredTo, type Peer, type Tally } from '../core/brake.js';
-import { chooses } from '../core/placement.js';
+import { type Approvals, deliveredTo, type Peer, type Tally } from '../core/brake/brake.js';
+import { chooses } from '../core/placement/placement.js';
 import type { StoredOwner } from './owner-cache.js';
 
 export function approvalsOf(stored: StoredOwner, registration: Registration): Approvals {

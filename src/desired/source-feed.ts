@@ -1,6 +1,6 @@
 import type { Lookup } from '../api/references.js';
-import { isSameJson } from '../core/json.js';
-import type { Owner } from '../core/model.js';
+import { isSameJson } from '../core/model/json.js';
+import type { Owner } from '../core/model/model.js';
 import { judgeSource, sourceQueryOf } from '../core/source/lookup.js';
 import type { Source, SourceMaterial } from '../core/source/material.js';
 import type { References, Subscription } from '../kube/references.js';

@@ -1,5 +1,5 @@
-import type { Member } from '../core/model.js';
-import { isPlaced } from '../core/placement.js';
+import type { Member } from '../core/model/model.js';
+import { isPlaced } from '../core/placement/placement.js';
 import { targetOf } from '../core/rollout/stages.js';
 import type { Entry } from './desired-state.js';
 import type { History } from './history.js';

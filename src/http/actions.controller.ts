@@ -1,8 +1,8 @@
 import { Body, Controller, Param } from '@nestjs/common';
 import { type Action, type ActionResult, type RollbackRequest, rollbackRequest } from '../api/rest.js';
-import { actionPatch, ownerRollback } from '../core/actions.js';
+import { actionPatch, ownerRollback } from '../core/model/actions.js';
 import { adapt } from '../core/adapters/adapt.js';
-import { ownerKeyOf } from '../core/model.js';
+import { ownerKeyOf } from '../core/model/model.js';
 import { OwnerCache } from '../desired/owner-cache.js';
 import { hasCode } from '../kube/errors.js';
 import { log, messageOf } from '../telemetry/log.js';

@@ -1,5 +1,5 @@
-import { isObject } from '../core/json.js';
-import { redact } from '../core/redact.js';
+import { isObject } from '../core/model/json.js';
+import { redact } from '../core/secrets/redact.js';
 import { hasCode } from '../kube/errors.js';
 import { Problem } from './problem.js';
 

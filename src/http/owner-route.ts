@@ -1,5 +1,5 @@
 import { OWNER_KINDS, type OwnerKind } from '../api/kinds.js';
-import { describe } from '../core/model.js';
+import { describe } from '../core/model/model.js';
 import { Problem } from './problem.js';
 
 export interface OwnerParams {

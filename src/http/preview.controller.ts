@@ -4,7 +4,7 @@ import { ownerKind } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { type DiffQuery, diffQuery, type Draft, draft } from '../api/rest.js';
 import { isTooDeep } from '../core/adapters/adapt.js';
-import { MAX_NESTING } from '../core/limits.js';
+import { MAX_NESTING } from '../core/model/limits.js';
 import { pathOf } from '../kube/client.js';
 import { hasCode } from '../kube/errors.js';
 import { Who } from './access/admission.js';

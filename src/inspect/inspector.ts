@@ -6,14 +6,14 @@ import { HUB_LABEL, OWNER_LABEL } from '../api/marks.js';
 import type { OwnerStatus } from '../api/status.js';
 import { adapt } from '../core/adapters/adapt.js';
 import { isInEveryNamespace } from '../core/apply/made-by-kubernetes.js';
-import { DiffBudget } from '../core/diff.js';
-import { MAX_DIFF_OBJECTS } from '../core/limits.js';
-import { copyOf, ownerHashOf } from '../core/marks.js';
-import type { Materials } from '../core/materials.js';
-import { type Copy, describe, isFinding, type Order, orderOf, type Owner } from '../core/model.js';
-import { desired, isPlaced } from '../core/placement.js';
-import { entitles, fateOf, planPrune } from '../core/prune.js';
-import { isDefinedIn, type Rendered } from '../core/render.js';
+import { DiffBudget } from '../core/drift/diff.js';
+import { MAX_DIFF_OBJECTS } from '../core/model/limits.js';
+import { copyOf, ownerHashOf } from '../core/model/marks.js';
+import type { Materials } from '../core/references/materials.js';
+import { type Copy, describe, isFinding, type Order, orderOf, type Owner } from '../core/model/model.js';
+import { desired, isPlaced } from '../core/placement/placement.js';
+import { entitles, fateOf, planPrune } from '../core/prune/prune.js';
+import { isDefinedIn, type Rendered } from '../core/render/render.js';
 import type { Hub } from '../kube/hub.js';
 import {
   Endpoints,

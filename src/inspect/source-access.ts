@@ -1,6 +1,6 @@
 import type { KubeObject } from '../api/kubernetes.js';
-import type { Finding, Owner } from '../core/model.js';
-import type { ChartRender } from '../core/source/chart.js';
+import type { Finding, Owner } from '../core/model/model.js';
+import type { ChartRender } from '../core/charts/chart.js';
 import { judgeSource, sourceQueryOf } from '../core/source/lookup.js';
 import type { SourceMaterial } from '../core/source/material.js';
 import type { ChartRequest } from '../core/source/templates.js';

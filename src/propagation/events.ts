@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { EVENT, type Resource } from '../api/kinds.js';
 import type { ObjectMeta } from '../api/kubernetes.js';
 import { FIELD_MANAGER } from '../api/marks.js';
-import { capped } from '../core/conditions.js';
+import { capped } from '../core/status/conditions.js';
 import type { KubeClient } from '../kube/client.js';
 import { log, messageOf } from '../telemetry/log.js';
 

@@ -1,4 +1,4 @@
-import { ownerHashOf } from '../core/marks.js';
+import { ownerHashOf } from '../core/model/marks.js';
 import type { DesiredState, Entry } from '../desired/desired-state.js';
 import type { History } from '../desired/history.js';
 

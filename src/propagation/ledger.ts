@@ -1,7 +1,7 @@
 import { LOCAL } from '../api/member-cluster.js';
 import { identityOf, type Registration } from '../clusters/registry.js';
-import { isSameJson } from '../core/json.js';
-import type { MemberReport, SyncResult } from '../core/reports.js';
+import { isSameJson } from '../core/model/json.js';
+import type { MemberReport, SyncResult } from '../core/status/reports.js';
 
 /** Longer than a lane takes to move to another replica and report. */
 const MIN_SILENCE_MS = 20_000;

@@ -1,11 +1,11 @@
 import type { RolloutSpec, RolloutStatus } from '../api/rollout.js';
-import { isSameJson } from '../core/json.js';
-import { plainHash } from '../core/marks.js';
+import { isSameJson } from '../core/model/json.js';
+import { plainHash } from '../core/model/marks.js';
 import { newsIn, ordersIn } from '../core/rollout/changes.js';
 import { decideRollout } from '../core/rollout/decide.js';
 import type { Decision } from '../core/rollout/input.js';
 import { underRollout } from '../core/rollout/rows.js';
-import type { Standing } from '../core/standing.js';
+import type { Standing } from '../core/status/member-state.js';
 import type { Entry } from '../desired/desired-state.js';
 import { hasCode } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';

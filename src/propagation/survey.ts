@@ -1,12 +1,12 @@
 import { holdOf } from '../api/held-deletions.js';
 import type { ClusterStatus, OwnerStatus } from '../api/status.js';
 import type { Registration, Registry } from '../clusters/registry.js';
-import { rowOf } from '../core/aggregate.js';
-import { type BrakeLimits, trips, tripsAcross } from '../core/brake.js';
-import { isPlaced } from '../core/placement.js';
+import { rowOf } from '../core/status/aggregate.js';
+import { type BrakeLimits, trips, tripsAcross } from '../core/brake/brake.js';
+import { isPlaced } from '../core/placement/placement.js';
 import { verdictOf } from '../core/rollout/rows.js';
 import { stageOf } from '../core/rollout/stages.js';
-import { type Evidence, type Standing, standingOf } from '../core/standing.js';
+import { type Evidence, type Standing, standingOf } from '../core/status/member-state.js';
 import { basisOf, type DesiredState, type Entry } from '../desired/desired-state.js';
 import { leavingTally, peersOf } from '../desired/peers.js';
 import type { LaneNews, Ledger } from './ledger.js';

@@ -1,9 +1,9 @@
 import type { Registration, Registry } from '../clusters/registry.js';
 import type { Settings } from '../config/settings.js';
 import type { Coordinator } from '../coordination/coordinator.js';
-import { isSameJson } from '../core/json.js';
-import { isPlaced } from '../core/placement.js';
-import type { MemberReport, Message, SyncResult } from '../core/reports.js';
+import { isSameJson } from '../core/model/json.js';
+import { isPlaced } from '../core/placement/placement.js';
+import type { MemberReport, Message, SyncResult } from '../core/status/reports.js';
 import type { DesiredState } from '../desired/desired-state.js';
 import type { History } from '../desired/history.js';
 import { hasCode } from '../kube/errors.js';

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { createSecureContext } from 'node:tls';
 import { SECRET } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
-import { mapValues } from '../core/json.js';
+import { mapValues } from '../core/model/json.js';
 import { hasCode } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
 import { type SharedReason, SourceFailure } from './failure.js';

@@ -3,7 +3,7 @@ import { type KubeObject, timestampOf } from '../api/kubernetes.js';
 import { HELM_CHART, HELM_REPOSITORY, type HelmChartSpec, SOURCE_KINDS, SYNC_AT_ANNOTATION } from '../api/sources.js';
 import { Coordinator } from '../coordination/coordinator.js';
 import { millisecondsOf } from '../api/duration.js';
-import { isSameJson } from '../core/json.js';
+import { isSameJson } from '../core/model/json.js';
 import { type FetchOutcome, readyOf, sourceStatusOf } from '../core/source/status.js';
 import { ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';

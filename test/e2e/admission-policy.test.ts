@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { APPROVAL_FIELD_MANAGER, FIELD_MANAGER } from '../../src/api/marks.js';
-import { actionPatch } from '../../src/core/actions.js';
+import { actionPatch } from '../../src/core/model/actions.js';
 import { helmUpgrade } from '../support/helm.js';
 import {
   clusterPropagation,

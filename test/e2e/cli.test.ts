@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { parse, stringify } from 'yaml';
-import { parseManifests } from '../../src/core/manifests.js';
+import { parseManifests } from '../../src/core/yaml/manifests.js';
 import { cliOf } from '../support/cli.js';
 import {
   base64,

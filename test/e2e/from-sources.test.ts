@@ -2,7 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { ownerHashOf, plainHash } from '../../src/core/marks.js';
+import { ownerHashOf, plainHash } from '../../src/core/model/marks.js';
 import { ChartRenders } from '../../src/desired/chart-renders.js';
 import { Releases } from '../../src/desired/releases.js';
 import { Hub } from '../../src/kube/hub.js';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { ownerKind } from '../../src/api/kinds.js';
 import { adapt } from '../../src/core/adapters/adapt.js';
-import { aggregate, rowOf } from '../../src/core/aggregate.js';
+import { aggregate, rowOf } from '../../src/core/status/aggregate.js';
 import { deliver, note, noteAt, PATIENT } from '../support/fault-scenes.js';
 import {
   clusterPropagation,

@@ -2,8 +2,8 @@ import 'reflect-metadata';
 import { webcrypto } from 'node:crypto';
 import { beforeAll, expect, test } from '@jest/globals';
 import { Pkcs10CertificateRequestGenerator } from '@peculiar/x509';
-import { compact } from '../../src/core/apply/drift.js';
-import { healthOf } from '../../src/core/health.js';
+import { compact } from '../../src/core/drift/drift.js';
+import { healthOf } from '../../src/core/health/health.js';
 import {
   clusterPropagation,
   conditionOf,

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
 import { actionResult } from '../../src/api/rest.js';
-import { ownerHashOf } from '../../src/core/marks.js';
+import { ownerHashOf } from '../../src/core/model/marks.js';
 import { apiClient, OWNERS, userWith } from '../support/admin-api.js';
 import { cliOf } from '../support/cli.js';
 import {

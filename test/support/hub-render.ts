@@ -1,5 +1,5 @@
-import { Gatherer } from '../../src/core/gather.js';
-import { render } from '../../src/core/render.js';
+import { Gatherer } from '../../src/core/references/gather.js';
+import { render } from '../../src/core/render/render.js';
 import { member } from './model.js';
 
 /** The materials of an owner on a hub that holds these objects. They pass through JSON, as in a rollout's history. */

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { OWNER_KINDS } from '../../src/api/kinds.js';
 import { adapt } from '../../src/core/adapters/adapt.js';
-import { copyOf, marksFor, withMarks } from '../../src/core/marks.js';
-import { copyKeyOf } from '../../src/core/model.js';
+import { copyOf, marksFor, withMarks } from '../../src/core/model/marks.js';
+import { copyKeyOf } from '../../src/core/model/model.js';
 
 export const SEEDED = { seed: 20261225, numRuns: 300 };
 

@@ -6,7 +6,7 @@ import { objectDiff } from '../../src/api/inspection.js';
 import { OWNER_KINDS } from '../../src/api/kinds.js';
 import { PAGE_SIZE } from '../../src/api/rest.js';
 import { Settings } from '../../src/config/settings.js';
-import { MAX_DIFF_OBJECTS, MAX_DIFF_TEXT, MAX_NESTING, MAX_OBJECT_BYTES, MIB } from '../../src/core/limits.js';
+import { MAX_DIFF_OBJECTS, MAX_DIFF_TEXT, MAX_NESTING, MAX_OBJECT_BYTES, MIB } from '../../src/core/model/limits.js';
 import { BURST_SECONDS, NEW_TOKEN_RATE } from '../../src/http/access/authenticator.js';
 import { NAMESPACES_PER_SECOND } from '../../src/http/access/authorizer.js';
 import { REVIEW_TTL_MS } from '../../src/http/access/brief-cache.js';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { STATE_OF_REASON } from '../../src/api/status.js';
-import { aggregate, asOriginalStatus, rowOf } from '../../src/core/aggregate.js';
-import { capped } from '../../src/core/conditions.js';
-import { standingOf } from '../../src/core/standing.js';
+import { aggregate, asOriginalStatus, rowOf } from '../../src/core/status/aggregate.js';
+import { capped } from '../../src/core/status/conditions.js';
+import { standingOf } from '../../src/core/status/member-state.js';
 import { owner, SEEDED } from '../support/model.js';
 
 const app = owner('Propagation', { manifests: [] });

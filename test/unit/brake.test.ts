@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { holdOf, holdText, waitingAmong } from '../../src/api/held-deletions.js';
-import { memberApproval, ownerApproval } from '../../src/core/actions.js';
-import { applyBrake, type Case, type Peer, type Ticket, trips, tripsAcross } from '../../src/core/brake.js';
+import { memberApproval, ownerApproval } from '../../src/core/model/actions.js';
+import { applyBrake, type Case, type Peer, type Ticket, trips, tripsAcross } from '../../src/core/brake/brake.js';
 
 const LIMITS = { copies: 20, percent: 50 };
 const NOW = Date.UTC(2030, 0);

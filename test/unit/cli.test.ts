@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
 import { readManifests } from '../../src/cli/manifests.js';
-import { parseManifests } from '../../src/core/manifests.js';
+import { parseManifests } from '../../src/core/yaml/manifests.js';
 import { printable } from '../../src/cli/output.js';
 import { program } from '../../src/cli/program.js';
 import { verdictOf } from '../../src/cli/status-view.js';

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { afterDrift, afterRepair, backoffLeft, quietLeft } from '../../src/core/apply/contest.js';
+import { afterDrift, afterRepair, backoffLeft, quietLeft } from '../../src/core/drift/contest.js';
 import { inventoryEntry, stateIn, updatedInventory } from '../../src/core/apply/inventory.js';
 import { endingOf, endingWhenGone } from '../../src/core/apply/run-once.js';
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
-import { compact, driftOf as findDrift } from '../../src/core/apply/drift.js';
-import { dotted } from '../../src/core/apply/field-set.js';
+import { compact, driftOf as findDrift } from '../../src/core/drift/drift.js';
+import { dotted } from '../../src/core/merge/field-set.js';
 import { ignoredOn, withLiveValues, withoutIgnored } from '../../src/core/apply/ignore.js';
-import { DiffBudget, fieldChanges } from '../../src/core/diff.js';
-import { MAX_DIFF_TEXT } from '../../src/core/limits.js';
-import { classify } from '../../src/core/refusal.js';
+import { DiffBudget, fieldChanges } from '../../src/core/drift/diff.js';
+import { MAX_DIFF_TEXT } from '../../src/core/model/limits.js';
+import { classify } from '../../src/core/apply/refusal.js';
 
 const ours = (fieldsV1) => ({ manager: 'fleetcast', operation: 'Apply', fieldsV1 });
 const theirs = (fieldsV1) => ({ manager: 'other', operation: 'Update', fieldsV1 });

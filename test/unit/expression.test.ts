@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { evaluate, EXPRESSION_LIMITS, ExpressionError } from '../../src/core/expression.js';
+import { evaluate, EXPRESSION_LIMITS, ExpressionError } from '../../src/core/cel/expression.js';
 
 const cluster = {
   name: 'paris',

@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import { evaluate } from '@marcbachmann/cel-js';
 import fengari from 'fengari';
 import { parse } from 'yaml';
-import { aggregate, asOriginalStatus, rowOf } from '../../src/core/aggregate.js';
+import { aggregate, asOriginalStatus, rowOf } from '../../src/core/status/aggregate.js';
 import { projectPath } from '../support/manifests.js';
 
 const page = readFileSync(projectPath('docs/gitops.md'), 'utf8');

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { healthOf } from '../../src/core/health.js';
+import { healthOf } from '../../src/core/health/health.js';
 
 const VERSIONS = {
   Deployment: 'apps/v1',

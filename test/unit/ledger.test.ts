@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { identityOf } from '../../src/clusters/registry.js';
-import type { MemberReport } from '../../src/core/reports.js';
+import type { MemberReport } from '../../src/core/status/reports.js';
 import { Ledger } from '../../src/propagation/ledger.js';
 
 type State = MemberReport['state'];

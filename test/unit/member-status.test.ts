@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { memberStatusFrom } from '../../src/core/member-status.js';
+import { memberStatusFrom } from '../../src/core/status/cluster-status.js';
 
 const member = { name: 'paris', registered: true, labels: {}, values: {}, suspend: false, drain: false };
 const report = { state: 'reachable', reason: 'Connected', message: 'It answers', clusterId: 'id', registration: '' };

@@ -1,11 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
-import { normalised, subtract } from '../../src/core/apply/field-set.js';
-import { patchBetween } from '../../src/core/apply/json-patch.js';
+import { normalised, subtract } from '../../src/core/merge/field-set.js';
+import { patchBetween } from '../../src/core/merge/json-patch.js';
 import { withoutNulls, withoutTypedNulls } from '../../src/core/apply/nulls.js';
-import { fieldsOf, schemasIn } from '../../src/core/apply/schema.js';
-import { merged, needsMerge } from '../../src/core/apply/take-over.js';
+import { fieldsOf, schemasIn } from '../../src/core/merge/schema.js';
+import { merged, needsMerge } from '../../src/core/merge/take-over.js';
 
 const TEXT = { type: 'string' };
 const ref = (name: string) => ({ allOf: [{ $ref: `#/components/schemas/test.${name}` }] });

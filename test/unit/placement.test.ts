@@ -1,9 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { cycleFrom } from '../../src/core/dependencies.js';
-import { assignLanes } from '../../src/core/lanes.js';
-import { chooses, desired } from '../../src/core/placement.js';
-import { invalidLabelIn, matches, selectorText } from '../../src/core/selector.js';
+import { cycleFrom } from '../../src/core/placement/dependencies.js';
+import { assignLanes } from '../../src/core/placement/lanes.js';
+import { chooses, desired } from '../../src/core/placement/placement.js';
+import { invalidLabelIn, matches, selectorText } from '../../src/core/placement/selector.js';
 import { anyLabels, anySelector, member, owner, SEEDED } from '../support/model.js';
 
 const expression = (operator, values?) => ({ matchExpressions: [{ key: 'env', operator, values }] });

@@ -1,10 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { copyOf, isKept, marksFor, withMarks } from '../../src/core/marks.js';
-import { copyKeyOf, orderOf } from '../../src/core/model.js';
-import { titleTo } from '../../src/core/ownership.js';
-import { fateOf, planPrune } from '../../src/core/prune.js';
-import { nextStep } from '../../src/core/step.js';
+import { copyOf, isKept, marksFor, withMarks } from '../../src/core/model/marks.js';
+import { copyKeyOf, orderOf } from '../../src/core/model/model.js';
+import { titleTo } from '../../src/core/apply/ownership.js';
+import { fateOf, planPrune } from '../../src/core/prune/prune.js';
+import { nextStep } from '../../src/core/apply/step.js';
 import { configMap, copyBy, owner, SEEDED } from '../support/model.js';
 
 const app = { ...owner('Propagation', { manifests: [] }), generation: 3 };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { MAX_MESSAGE_LENGTH, redact, secretValuesOf } from '../../src/core/redact.js';
+import { MAX_MESSAGE_LENGTH, redact, secretValuesOf } from '../../src/core/secrets/redact.js';
 
 const base64 = (value) => Buffer.from(value).toString('base64');
 const hex = (number, digits = 2) => number.toString(16).padStart(digits, '0');

@@ -1,11 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { queryKeyOf } from '../../src/api/references.js';
-import { detach } from '../../src/core/clean.js';
-import { mergePatch } from '../../src/core/json.js';
-import { queryOf } from '../../src/core/materials.js';
-import { render } from '../../src/core/render.js';
-import { inWaves } from '../../src/core/waves.js';
+import { detach } from '../../src/core/render/clean.js';
+import { mergePatch } from '../../src/core/model/json.js';
+import { queryOf } from '../../src/core/references/materials.js';
+import { render } from '../../src/core/render/render.js';
+import { inWaves } from '../../src/core/apply/waves.js';
 import { configMap, member, owner, SEEDED } from '../support/model.js';
 
 const SCOPES = { ConfigMap: true, Secret: true, Namespace: false, ClusterRole: false };

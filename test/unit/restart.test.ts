@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { detach } from '../../src/core/clean.js';
-import { compact, dataDiffers } from '../../src/core/apply/drift.js';
-import { mergePatch } from '../../src/core/json.js';
-import { type Change, consumedBy, identityOf, restartPatch, restartsOf } from '../../src/core/restart.js';
+import { detach } from '../../src/core/render/clean.js';
+import { compact, dataDiffers } from '../../src/core/drift/drift.js';
+import { mergePatch } from '../../src/core/model/json.js';
+import { type Change, consumedBy, identityOf, restartPatch, restartsOf } from '../../src/core/restart/restart.js';
 import { secretData } from '../support/manifests.js';
 
 const workload = (spec: object): any => ({

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { millisecondsOf } from '../../src/api/duration.js';
-import { ownerApproval, ownerRollback } from '../../src/core/actions.js';
+import { ownerApproval, ownerRollback } from '../../src/core/model/actions.js';
 import { decideRollout } from '../../src/core/rollout/decide.js';
 import { underRollout, verdictOf } from '../../src/core/rollout/rows.js';
 import { slotsOf, stageOf, targetOf } from '../../src/core/rollout/stages.js';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { feedbackOf, healthFindings } from '../../src/core/assessment.js';
-import { fieldChanges } from '../../src/core/diff.js';
+import { feedbackOf, healthFindings } from '../../src/core/status/assessment.js';
+import { fieldChanges } from '../../src/core/drift/diff.js';
 import { renderFrom } from '../support/hub-render.js';
 import { base64, secretData } from '../support/manifests.js';
 import { configMap, owner, SEEDED } from '../support/model.js';

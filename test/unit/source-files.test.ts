@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { isSameButForChance } from '../../src/core/source/chart.js';
+import { isSameButForChance } from '../../src/core/charts/chart.js';
 import { parseHelmOutput, traitsOf } from '../../src/sources/render/chart-files.js';
 import { readFolder } from '../../src/sources/render/folder.js';
 import { renderChart } from '../../src/sources/render/helm.js';

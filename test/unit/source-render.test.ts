@@ -1,10 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
-import { fingerprintOf } from '../../src/core/materials.js';
-import { render } from '../../src/core/render.js';
-import { isSameButForChance, settled } from '../../src/core/source/chart.js';
-import { forRun, hookProgressOf, hooksFor } from '../../src/core/source/hooks.js';
+import { fingerprintOf } from '../../src/core/references/materials.js';
+import { render } from '../../src/core/render/render.js';
+import { isSameButForChance, settled } from '../../src/core/charts/chart.js';
+import { forRun, hookProgressOf, hooksFor } from '../../src/core/charts/hooks.js';
 import { judgeSource } from '../../src/core/source/lookup.js';
-import { referringRenders, withApplied, withUse } from '../../src/core/source/release.js';
+import { referringRenders, withApplied, withUse } from '../../src/core/charts/release.js';
 import { chartOrderOf } from '../../src/core/source/templates.js';
 import { configMap, member, owner } from '../support/model.js';
 

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { ExpressionError } from '../../src/core/expression.js';
-import { substitute } from '../../src/core/substitute.js';
+import { ExpressionError } from '../../src/core/cel/expression.js';
+import { substitute } from '../../src/core/render/substitute.js';
 
 const variables = { name: 'paris', replicas: 3, zones: ['a'], trap: '${{ 1 + 1 }}', text: 'a'.repeat(1024 * 1024) };
 const loud = { quiet: false };

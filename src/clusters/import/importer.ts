@@ -4,7 +4,7 @@ import { MEMBER_CLUSTER } from '../../api/kinds.js';
 import { type KubeObject, withoutManagedFields } from '../../api/kubernetes.js';
 import { Settings } from '../../config/settings.js';
 import { Coordinator } from '../../coordination/coordinator.js';
-import { mergePatch } from '../../core/json.js';
+import { mergePatch } from '../../core/model/json.js';
 import { pathOf } from '../../kube/client.js';
 import { hasCode } from '../../kube/errors.js';
 import { Hub } from '../../kube/hub.js';

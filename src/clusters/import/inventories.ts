@@ -1,6 +1,6 @@
 import { SECRET } from '../../api/kinds.js';
 import type { KubeObject } from '../../api/kubernetes.js';
-import { fieldOf } from '../../core/json.js';
+import { fieldOf } from '../../core/model/json.js';
 import { hasCode } from '../../kube/errors.js';
 import type { Hub } from '../../kube/hub.js';
 import { Informer } from '../../kube/informer.js';

@@ -7,10 +7,10 @@ import {
   IMPORTED_LABELS_ANNOTATION,
   MEMBER_NAME_ANNOTATION,
 } from '../../api/membership.js';
-import { TRACKING_MARK } from '../../core/clean.js';
-import { filterEntries, isSameJson, mergePatch } from '../../core/json.js';
-import { plainHash } from '../../core/marks.js';
-import { isSuspended } from '../../core/member.js';
+import { TRACKING_MARK } from '../../core/render/clean.js';
+import { filterEntries, isSameJson, mergePatch } from '../../core/model/json.js';
+import { plainHash } from '../../core/model/marks.js';
+import { isSuspended } from '../../core/model/member.js';
 
 const MAX_NAME_LENGTH = 63;
 

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { KubeObject } from '../../api/kubernetes.js';
 import { LOCAL } from '../../api/member-cluster.js';
 import type { verrazzanoProjectSpec } from '../../api/verrazzano.js';
-import type { Finding, Owner } from '../model.js';
+import type { Finding, Owner } from '../model/model.js';
 import { MANAGED } from './wrappers.js';
 
 /** A project makes namespaces and grants roles, so the right to create one is tied to one namespace. */

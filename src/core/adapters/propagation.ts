@@ -1,5 +1,5 @@
 import type { ClusterPropagationSpec } from '../../api/propagation.js';
-import { type Finding, type Owner, ownerKeyOf } from '../model.js';
+import { type Finding, type Owner, ownerKeyOf } from '../model/model.js';
 import { adaptSource, sourceProblem } from './source.js';
 
 function outsideNamespace(spec: ClusterPropagationSpec, own: string): Finding | undefined {

@@ -1,6 +1,6 @@
 import type { ClusterPropagationSpec } from '../../api/propagation.js';
 import { MAX_RELEASE_NAME_LENGTH, OWN_SOURCE_API } from '../../api/source-reference.js';
-import type { Finding, Owner } from '../model.js';
+import type { Finding, Owner } from '../model/model.js';
 
 export function sourceProblem(
   { source, placement }: ClusterPropagationSpec,

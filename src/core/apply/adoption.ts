@@ -1,6 +1,6 @@
-import type { Copy, Owner, Wanted } from '../model.js';
+import type { Copy, Owner, Wanted } from '../model/model.js';
 import { isInEveryNamespace } from './made-by-kubernetes.js';
-import type { Adoption } from './take-over.js';
+import type { Adoption } from '../merge/take-over.js';
 
 /** Only `Adopt` makes a manifest the successor of another tool's, and never in what Kubernetes itself makes. */
 export function adoptionOf(copy: Copy, wanted: Wanted, owner: Owner, ignored: readonly string[]): Adoption {

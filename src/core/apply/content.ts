@@ -1,12 +1,12 @@
 import type { PolicySpec } from '../../api/common.js';
 import type { KubeObject } from '../../api/kubernetes.js';
-import type { Marks, Wanted } from '../model.js';
-import { type Drift, driftOf } from './drift.js';
+import type { Marks, Wanted } from '../model/model.js';
+import { type Drift, driftOf } from '../drift/drift.js';
 import { type Ignored, ignoredOn, withLiveValues, withoutIgnored } from './ignore.js';
 import { withoutNulls } from './nulls.js';
 import { withoutPlaceholders, withoutValuesOfOthers } from './placeholders.js';
 import { type SharedPullSecrets, withOthersPullSecrets } from './pull-secrets.js';
-import { hasLostFields } from './take-over.js';
+import { hasLostFields } from '../merge/take-over.js';
 
 /** An object on a member, whole or `compact`, with its marks if it is a copy. */
 export interface Existing {

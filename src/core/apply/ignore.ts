@@ -1,8 +1,8 @@
 import type { PolicySpec } from '../../api/common.js';
 import type { FieldSet, KubeObject } from '../../api/kubernetes.js';
-import { fieldOf, mergePatch, replaceAt, stepsOf, valueAt } from '../json.js';
-import { targets } from '../overrides.js';
-import { ownedFields } from './managers.js';
+import { fieldOf, mergePatch, replaceAt, stepsOf, valueAt } from '../model/json.js';
+import { targets } from '../render/overrides.js';
+import { ownedFields } from '../merge/managers.js';
 
 /** What a policy leaves to others on one object. */
 export interface Ignored {

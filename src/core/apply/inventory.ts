@@ -1,4 +1,4 @@
-import { plainHash } from '../marks.js';
+import { plainHash } from '../model/marks.js';
 import type { CopyState } from './run-once.js';
 
 /**

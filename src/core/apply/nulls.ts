@@ -1,6 +1,6 @@
 import { isBuiltIn, isCrd, type KubeObject } from '../../api/kubernetes.js';
-import { filterEntries, isObject, mapValues } from '../json.js';
-import { type Schema, schemaOfField } from './schema.js';
+import { filterEntries, isObject, mapValues } from '../model/json.js';
+import { type Schema, schemaOfField } from '../merge/schema.js';
 
 /** The maps of strings in the built-in kinds. */
 const STRING_MAP =

@@ -1,7 +1,7 @@
 import { groupKindOf, type KubeObject, type ManagedFieldsEntry } from '../../api/kubernetes.js';
-import { isObject, replaceAt, valueAt } from '../json.js';
-import type { Path } from './field-set.js';
-import { isController, isControlPlane, type TakenValue, valuesTaken } from './managers.js';
+import { isObject, replaceAt, valueAt } from '../model/json.js';
+import type { Path } from '../merge/field-set.js';
+import { isController, isControlPlane, type TakenValue, valuesTaken } from '../merge/managers.js';
 
 /** By kind: where an injector puts a CA. `*` is each item of a list. */
 const CA_BUNDLE: Record<string, string> = {

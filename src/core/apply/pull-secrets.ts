@@ -1,7 +1,7 @@
 import { groupKindOf, type KubeObject } from '../../api/kubernetes.js';
-import { fieldOf } from '../json.js';
-import type { Marks } from '../model.js';
-import { ownedFields } from './managers.js';
+import { fieldOf } from '../model/json.js';
+import type { Marks } from '../model/model.js';
+import { ownedFields } from '../merge/managers.js';
 
 const nameOf = (entry: unknown): string => String(fieldOf(entry, 'name'));
 

@@ -1,5 +1,5 @@
 import { groupKindOf, type KubeObject } from '../../api/kubernetes.js';
-import { fieldAt, isTrue } from '../observed.js';
+import { fieldAt, isTrue } from '../health/observed.js';
 
 /** Jobs have the first, and JobSets, Kubeflow's and Ray's jobs and Argo's Workflows have one of them. */
 const TTL_FIELDS = ['spec.ttlSecondsAfterFinished', 'spec.runPolicy.ttlSecondsAfterFinished', 'spec.ttlStrategy'];

@@ -1,5 +1,14 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import { conditionOf, explained, fieldAt, HEALTHY, isTrue, progressing, unhealthy, type Health } from '../observed.js';
+import {
+  conditionOf,
+  explained,
+  fieldAt,
+  HEALTHY,
+  isTrue,
+  progressing,
+  unhealthy,
+  type Health,
+} from '../health/observed.js';
 
 /** `autoscaling/v1` has no field for conditions, and serves them here as JSON. */
 const AUTOSCALER_CONDITIONS = 'autoscaling.alpha.kubernetes.io/conditions';

@@ -1,5 +1,14 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import { conditionOf, explained, fieldAt, HEALTHY, isTrue, progressing, unhealthy, type Health } from '../observed.js';
+import {
+  conditionOf,
+  explained,
+  fieldAt,
+  HEALTHY,
+  isTrue,
+  progressing,
+  unhealthy,
+  type Health,
+} from '../health/observed.js';
 
 /** Earlier versions of Kubernetes say `Failed` for `Infeasible`. */
 const RESIZE_REFUSED = new Set<unknown>([

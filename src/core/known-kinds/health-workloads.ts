@@ -11,7 +11,7 @@ import {
   progressing,
   unhealthy,
   type Health,
-} from '../observed.js';
+} from '../health/observed.js';
 import type { HealthRule } from './health.js';
 
 /** A workload's controller always names the generation, so a status without one says nothing yet. */

@@ -10,7 +10,7 @@ import {
   unhealthy,
   fieldAt,
   type Health,
-} from '../observed.js';
+} from '../health/observed.js';
 import { boundClaim } from './health-storage.js';
 
 /** Judges an object whose status is not known to be of an earlier generation. */

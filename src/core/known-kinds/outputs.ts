@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import type { KubeObject } from '../../api/kubernetes.js';
 import { BINARY, Double } from '../cel/values.js';
-import { listAt, fieldAt } from '../observed.js';
-import { isObject } from '../json.js';
+import { listAt, fieldAt } from '../health/observed.js';
+import { isObject } from '../model/json.js';
 
 /** One entry of `inputs.<name>.outputs`. */
 export interface Output {

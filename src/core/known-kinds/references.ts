@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import { listAt, fieldAt } from '../observed.js';
+import { listAt, fieldAt } from '../health/observed.js';
 
 /** A Secret or ConfigMap in the namespace of the object that names it. */
 export interface ObjectReference {

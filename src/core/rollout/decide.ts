@@ -1,8 +1,8 @@
 import { timestampOf } from '../../api/kubernetes.js';
 import { type Assignment, parseUndo, type PastRevision, type RolloutStatus } from '../../api/rollout.js';
-import { capped } from '../conditions.js';
-import { MAX_MESSAGE_BYTES, REVISIONS_KEPT } from '../limits.js';
-import { plainHash } from '../marks.js';
+import { capped } from '../status/conditions.js';
+import { MAX_MESSAGE_BYTES, REVISIONS_KEPT } from '../model/limits.js';
+import { plainHash } from '../model/marks.js';
 import { Advance } from './advance.js';
 import type { Decision, RolloutInput, RolloutMember } from './input.js';
 import { revisionsInUse, targetOf } from './stages.js';

@@ -1,5 +1,5 @@
 import type { PastRevision, RolloutSpec, RolloutStatus } from '../../api/rollout.js';
-import type { Finding } from '../model.js';
+import type { Finding } from '../model/model.js';
 
 /**
  * How a member fares at the revision that it was given. `away`: it cannot be reached, or is suspended. `blocked`: it

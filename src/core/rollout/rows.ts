@@ -1,8 +1,8 @@
 import type { RolloutStatus } from '../../api/rollout.js';
 import { STATE_OF_REASON } from '../../api/status.js';
-import { type Row, rowOf } from '../aggregate.js';
-import type { Finding } from '../model.js';
-import type { Evidence, Standing } from '../standing.js';
+import { type Row, rowOf } from '../status/aggregate.js';
+import type { Finding } from '../model/model.js';
+import type { Evidence, Standing } from '../status/member-state.js';
 import type { Verdict } from './input.js';
 import { targetOf } from './stages.js';
 

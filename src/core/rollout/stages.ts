@@ -1,6 +1,6 @@
 import { LAST_STAGE, type RolloutSpec, type RolloutStatus, type StageSpec } from '../../api/rollout.js';
-import type { Member } from '../model.js';
-import { chooses, choiceOf } from '../placement.js';
+import type { Member } from '../model/model.js';
+import { chooses, choiceOf } from '../placement/placement.js';
 
 export function stageOf({ stages = [] }: RolloutSpec, member: Member): string {
   return stages.find((stage) => chooses(choiceOf(stage), member))?.name ?? LAST_STAGE;

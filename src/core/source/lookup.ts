@@ -1,8 +1,8 @@
 import type { KubeObject } from '../../api/kubernetes.js';
 import type { Lookup, Query } from '../../api/references.js';
-import { missing } from '../materials.js';
-import { describe, type Finding, type Owner } from '../model.js';
-import { conditionOf } from '../observed.js';
+import { missing } from '../references/materials.js';
+import { describe, type Finding, type Owner } from '../model/model.js';
+import { conditionOf } from '../health/observed.js';
 import { artifactOf, type Source, type SourceMaterial } from './material.js';
 
 export function sourceQueryOf({ apiVersion, kind, namespace, name }: Source): Query {

@@ -1,10 +1,10 @@
 import type { KubeObject } from '../../api/kubernetes.js';
 import type { SourceInUse, SourceReference } from '../../api/source-reference.js';
-import { capped } from '../conditions.js';
-import { valueAt } from '../json.js';
-import { MAX_MESSAGE_BYTES } from '../limits.js';
-import type { Manifest } from '../manifests.js';
-import { type Finding } from '../model.js';
+import { capped } from '../status/conditions.js';
+import { valueAt } from '../model/json.js';
+import { MAX_MESSAGE_BYTES } from '../model/limits.js';
+import type { Manifest } from '../yaml/manifests.js';
+import { type Finding } from '../model/model.js';
 
 /** `spec.source` with its defaults. */
 export type Source = Required<SourceReference>;

@@ -1,7 +1,7 @@
 import type { Condition, KubeObject } from '../../api/kubernetes.js';
 import type { Artifact, SourceStatus } from '../../api/sources.js';
-import { capped, withTransitionTimes } from '../conditions.js';
-import { MAX_MESSAGE_BYTES } from '../limits.js';
+import { capped, withTransitionTimes } from '../status/conditions.js';
+import { MAX_MESSAGE_BYTES } from '../model/limits.js';
 
 const REASONS: Record<string, { success: string; failure: string }> = {
   GitRepository: { success: 'GitOperationSucceed', failure: 'GitOperationFailed' },

@@ -1,11 +1,11 @@
 import type { KubeObject } from '../../api/kubernetes.js';
 import { PRUNE_ANNOTATION } from '../../api/marks.js';
-import { isObject, type JsonObject, mapValues, mergePatch } from '../json.js';
-import { plainHash } from '../marks.js';
-import { copyKeyOf, describe, type Finding, type Owner, RenderError } from '../model.js';
-import { checkedObject, substituted, type Template, type TemplateInput } from '../template-input.js';
-import type { ChartInputs, ChartManifest, MemberCapabilities } from './chart.js';
-import { eventsOf, HOOK_EVENTS, isTestEvent } from './hooks.js';
+import { isObject, type JsonObject, mapValues, mergePatch } from '../model/json.js';
+import { plainHash } from '../model/marks.js';
+import { copyKeyOf, describe, type Finding, type Owner, RenderError } from '../model/model.js';
+import { checkedObject, substituted, type Template, type TemplateInput } from '../render/template-input.js';
+import type { ChartInputs, ChartManifest, MemberCapabilities } from '../charts/chart.js';
+import { eventsOf, HOOK_EVENTS, isTestEvent } from '../charts/hooks.js';
 import type { PackagedChart, Source } from './material.js';
 
 const HOOKS_NAMED = 5;

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { HeldCopy } from '../../api/inspection.js';
 import { MEMBER_CLUSTER, ownerKind, type Resource } from '../../api/kinds.js';
 import { type Registration, Registry } from '../../clusters/registry.js';
-import { parseOwnerKey } from '../../core/model.js';
+import { parseOwnerKey } from '../../core/model/model.js';
 import { DesiredState, type Entry } from '../../desired/desired-state.js';
 import type { Caller } from './authenticator.js';
 import { Authorizer } from './authorizer.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { KubeObject } from '../../api/kubernetes.js';
 import type { GitRepositorySpec } from '../../api/sources.js';
-import { plainHash } from '../../core/marks.js';
+import { plainHash } from '../../core/model/marks.js';
 import { readyOf } from '../../core/source/status.js';
 import { shown } from '../../core/source/view.js';
 import { readSecret, type SecretValues } from '../credentials.js';

@@ -1,6 +1,6 @@
 import { boolCoreTag, FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag, Schema, YAMLException } from 'js-yaml';
 import { stringify } from 'safe-stable-stringify';
-import { isObject, type JsonObject } from '../../core/json.js';
+import { isObject, type JsonObject } from '../../core/model/json.js';
 import { versionOf } from '../../core/source/versions.js';
 import { SourceFailure } from '../failure.js';
 

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { MAX_OBJECTS_PER_OWNER } from '../../core/limits.js';
-import { ManifestError, parseDocuments, parseManifests } from '../../core/manifests.js';
-import type { ChartManifest } from '../../core/source/chart.js';
+import { MAX_OBJECTS_PER_OWNER } from '../../core/model/limits.js';
+import { ManifestError, parseDocuments, parseManifests } from '../../core/yaml/manifests.js';
+import type { ChartManifest } from '../../core/charts/chart.js';
 import type { ChartTraits } from '../../core/source/material.js';
 import { Room, unpack } from './unpack.js';
 

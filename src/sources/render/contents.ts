@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { KubeObject } from '../../api/kubernetes.js';
 import { FLUX_SOURCE_API } from '../../api/source-reference.js';
 import { Settings } from '../../config/settings.js';
-import { describe } from '../../core/model.js';
+import { describe } from '../../core/model/model.js';
 import { artifactOf, type SourceMaterial } from '../../core/source/material.js';
 import { backoffMs } from '../../kube/throttle.js';
 import { log, messageOf } from '../../telemetry/log.js';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { MAX_OBJECTS_PER_OWNER, MAX_RENDERED_BYTES, MIB } from '../../core/limits.js';
-import { type Manifest, MANIFEST_FILE, ManifestError, parseManifests, textOf } from '../../core/manifests.js';
+import { MAX_OBJECTS_PER_OWNER, MAX_RENDERED_BYTES, MIB } from '../../core/model/limits.js';
+import { type Manifest, MANIFEST_FILE, ManifestError, parseManifests, textOf } from '../../core/yaml/manifests.js';
 import { Kustomization, kustomizationIn } from './kustomization.js';
 import { build } from './kustomize.js';
 import { type Files, isUnder, within } from './unpack.js';

@@ -1,10 +1,10 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { MAX_RENDERED_BYTES } from '../../core/limits.js';
-import { ManifestError } from '../../core/manifests.js';
-import { redact, REDACTED } from '../../core/redact.js';
-import type { Capabilities, ChartManifest } from '../../core/source/chart.js';
+import { MAX_RENDERED_BYTES } from '../../core/model/limits.js';
+import { ManifestError } from '../../core/yaml/manifests.js';
+import { redact, REDACTED } from '../../core/secrets/redact.js';
+import type { Capabilities, ChartManifest } from '../../core/charts/chart.js';
 import type { ChartOrder } from '../../core/source/templates.js';
 import { jsonOf } from '../../kube/client.js';
 import { runProgram } from '../run-program.js';

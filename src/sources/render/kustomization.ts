@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { isObject, type JsonObject } from '../../core/json.js';
-import { ManifestError, parseDocuments, textOf } from '../../core/manifests.js';
+import { isObject, type JsonObject } from '../../core/model/json.js';
+import { ManifestError, parseDocuments, textOf } from '../../core/yaml/manifests.js';
 import { type Files, within } from './unpack.js';
 
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];

@@ -1,10 +1,10 @@
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { KubeObject } from '../../api/kubernetes.js';
-import { isObject } from '../../core/json.js';
-import { MAX_RENDERED_BYTES } from '../../core/limits.js';
-import { type Manifest, ManifestError, parseDocuments, parseManifests, textOf } from '../../core/manifests.js';
-import { redact, secretValuesOf } from '../../core/redact.js';
+import { isObject } from '../../core/model/json.js';
+import { MAX_RENDERED_BYTES } from '../../core/model/limits.js';
+import { type Manifest, ManifestError, parseDocuments, parseManifests, textOf } from '../../core/yaml/manifests.js';
+import { redact, secretValuesOf } from '../../core/secrets/redact.js';
 import { runProgram } from '../run-program.js';
 import type { Kustomization } from './kustomization.js';
 

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { parentPort, workerData } from 'node:worker_threads';
-import { ManifestError } from '../../core/manifests.js';
-import { plainHash } from '../../core/marks.js';
+import { ManifestError } from '../../core/yaml/manifests.js';
+import { plainHash } from '../../core/model/marks.js';
 import type { SourceContent } from '../../core/source/material.js';
 import { ProgramError } from '../run-program.js';
 import { parseHelmOutput, traitsOf } from './chart-files.js';

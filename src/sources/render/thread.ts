@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
-import { ManifestError } from '../../core/manifests.js';
+import { ManifestError } from '../../core/yaml/manifests.js';
 import type { SourceContent } from '../../core/source/material.js';
 import type { Answer, Tasks } from './tasks.js';
 

@@ -3,8 +3,8 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
-import { MIB } from '../../core/limits.js';
-import { ManifestError } from '../../core/manifests.js';
+import { MIB } from '../../core/model/limits.js';
+import { ManifestError } from '../../core/yaml/manifests.js';
 import { layOut, type TreeEntry } from '../../core/source/tree.js';
 
 export const MAX_UNPACKED_BYTES = 256 * MIB;

@@ -1,0 +1,159 @@
+import { type Hold, holdOf, JOINED } from '../../api/held-deletions.js';
+import type { ClusterStatus } from '../../api/status.js';
+
+export interface BrakeLimits {
+  copies: number;
+  percent: number;
+}
+
+/** Copies that would be deleted, out of how many. */
+export interface Tally {
+  doomed: number;
+  delivered: number;
+}
+
+export function trips({ doomed, delivered }: Tally, { copies, percent }: BrakeLimits): boolean {
+  return doomed > copies && doomed * 100 > delivered * percent;
+}
+
+/** The values of the annotation on the owner and on the member. */
+export type Approvals = readonly (string | undefined)[];
+
+/** A time that cannot be read, or that leaves no room for a later one, approves nothing. */
+function latestOf(approvals: Approvals): number {
+  const times = approvals.map((text = '') => (/^\d{4}-\d\d-\d\dT/.test(text) ? Date.parse(text) : NaN));
+  return Math.max(...times.filter((time) => time < Date.UTC(9999, 0)));
+}
+
+export function isReleased(hold: Hold, approvals: Approvals): boolean {
+  return hold.approved === true || latestOf(approvals) >= Date.parse(hold.since);
+}
+
+/** A hold as its lane knows it. One that was read from status has no UIDs. */
+export interface Ticket {
+  hold: Hold;
+  uids?: ReadonlySet<string>;
+}
+
+/** It waits in its own right, and only an approval or an undo ends it. */
+export function isFirm(ticket: Ticket | undefined): boolean {
+  return ticket !== undefined && !ticket.hold.approved && ticket.hold.scope !== JOINED;
+}
+
+/** It waits for as long as a firm one does, and is then counted alone. */
+export function isJoined(ticket: Ticket | undefined): boolean {
+  return ticket?.hold.scope === JOINED && !ticket.hold.approved;
+}
+
+/** One owner on one member. */
+export interface Case {
+  /** The UIDs of the copies that would be deleted. */
+  doomed: readonly string[];
+  /** Copies made by the same change. They are not part of what the member held. */
+  added: number;
+  revision: string;
+  approvals: Approvals;
+  ticket?: Ticket;
+  /** The owner's count over all members trips the brake. */
+  tripsAcross: boolean;
+  /** It was still being read when the brake tripped, so its deletions are of that same change. */
+  late?: boolean;
+}
+
+/** It is later than every approval that stands, so that no clock and no old approval can release it. */
+function opened({ doomed, revision, approvals }: Case, scope: string, now: number): Ticket {
+  const since = new Date(Math.max(now, latestOf(approvals) + 1)).toISOString();
+  return { hold: { copies: doomed.length, since, scope, revision }, uids: new Set(doomed) };
+}
+
+/**
+ * What is left of a case's ticket. It is never counted again, since the count falls with each approval and with each
+ * step of an undo, and the rest would slip through.
+ */
+export function carriedOver(each: Case, now: number): Ticket | undefined {
+  const { ticket, doomed, revision, approvals } = each;
+  if (!ticket || doomed.length === 0) return undefined;
+  const { hold, uids } = ticket;
+  const approved = isReleased(hold, approvals) || undefined;
+  const isCovered = uids
+    ? doomed.every((uid) => uids.has(uid))
+    : doomed.length <= hold.copies && (hold.revision ?? revision) === revision;
+  if (isCovered) return { hold: { ...hold, copies: doomed.length, revision, approved }, uids: new Set(doomed) };
+  const isAnotherChange = approved ?? (uids && !doomed.some((uid) => uids.has(uid)));
+  return isAnotherChange ? undefined : opened(each, hold.scope, now);
+}
+
+/**
+ * Decides for all the owners that would lose copies on one member. Where the answer has no ticket, or an approved one,
+ * the copies may be deleted.
+ */
+export function applyBrake(
+  cases: readonly Case[],
+  copiesOnMember: number,
+  limits: BrakeLimits,
+  now: number,
+): (Ticket | undefined)[] {
+  const tickets = cases.map((each) => carriedOver(each, now));
+  let [delivered, held, doomed] = [copiesOnMember, 0, 0];
+  for (const [index, each] of cases.entries()) {
+    if (tickets[index]?.hold.approved) delivered -= each.doomed.length;
+    else if (isFirm(tickets[index])) held += each.doomed.length;
+    else doomed += each.doomed.length;
+    delivered -= each.added;
+  }
+  const tripsAlone = trips({ doomed, delivered }, limits);
+  const tripsWithHeld = trips({ doomed: doomed + held, delivered }, limits);
+  const scopeOf = (each: Case, hasJoined: boolean): string | undefined => {
+    if (each.tripsAcross) return 'Owner';
+    if (tripsAlone || (tripsWithHeld && each.late)) return 'Member';
+    return (hasJoined ? held > 0 : tripsWithHeld) ? JOINED : undefined;
+  };
+  return cases.map((each, index) => {
+    const ticket = tickets[index];
+    if (each.doomed.length === 0 || (ticket && !isJoined(ticket))) return ticket;
+    const scope = scopeOf(each, ticket !== undefined);
+    if (scope === undefined) return undefined;
+    return ticket ? { ...ticket, hold: { ...ticket.hold, scope } } : opened(each, scope, now);
+  });
+}
+
+/** A member in an owner's status, with what the hub says of it now. */
+export interface Peer {
+  entry: ClusterStatus;
+  /** It is no longer placed, and is not draining. */
+  leaving: boolean;
+  approvals: Approvals;
+}
+
+/** Verrazzano's own CRDs keep no count, so there it is `unknown`. */
+export function deliveredTo({ copies, reason, revision }: ClusterStatus, unknown: number): number {
+  return reason === undefined ? unknown : (copies ?? Number(revision !== undefined));
+}
+
+/** What the lane that asks knows for certain. */
+export interface OwnCount extends Tally {
+  leaving: boolean;
+  /** Its deletions come with a new revision, which the others are about to get too. */
+  revised: boolean;
+}
+
+/**
+ * Whether an owner's deletions over all members trip the brake. No lane may wait for another, so each takes it that a
+ * member in the same position loses the same share.
+ */
+export function tripsAcross(own: OwnCount, peers: readonly Peer[], revision: string, limits: BrakeLimits): boolean {
+  const share = own.doomed / Math.max(1, own.delivered);
+  const tally = { doomed: own.doomed, delivered: own.delivered };
+  for (const { entry, leaving, approvals } of peers) {
+    const delivered = deliveredTo(entry, Math.max(1, own.delivered));
+    const hold = [holdOf(entry)].find((each) => leaving || each?.revision === revision);
+    if (hold && isReleased(hold, approvals)) continue;
+    // A member that comes late, as after an outage, joins the hold whatever the count has become.
+    if (hold?.scope === 'Owner') return true;
+    tally.delivered += delivered;
+    if (hold) tally.doomed += hold.copies;
+    else if (leaving) tally.doomed += Math.round(delivered * (own.leaving ? share : 1));
+    else if (own.revised && entry.revision !== revision) tally.doomed += Math.round(delivered * share);
+  }
+  return trips(tally, limits);
+}

@@ -1,0 +1,76 @@
+import type { Condition, KubeObject } from '../../api/kubernetes.js';
+
+export type Health =
+  { state: 'Healthy' } | { state: 'Progressing' | 'Unhealthy'; message: string; quotesNothing?: true };
+
+export const HEALTHY: Health = { state: 'Healthy' };
+
+export function progressing(message: string): Health {
+  return { state: 'Progressing', message };
+}
+
+export function unhealthy(message: string): Health {
+  return { state: 'Unhealthy', message };
+}
+
+/** The value at a dotted path. A custom resource's status can have any shape, so nothing is assumed. */
+export function fieldAt(value: unknown, path: string): unknown {
+  return path.split('.').reduce((parent, key) => (parent as Record<string, unknown> | undefined)?.[key], value);
+}
+
+export function numberAt(value: unknown, path: string, fallback = 0): number {
+  const found = fieldAt(value, path);
+  return typeof found === 'number' ? found : fallback;
+}
+
+export function listAt(value: unknown, path: string): unknown[] {
+  const found = fieldAt(value, path);
+  return Array.isArray(found) ? found : [];
+}
+
+export function conditionOf(object: KubeObject, type: string): Condition | undefined {
+  return listAt(object, 'status.conditions').find((entry) => fieldAt(entry, 'type') === type) as Condition | undefined;
+}
+
+export function isTrue(object: KubeObject, type: string): boolean {
+  return conditionOf(object, type)?.status === 'True';
+}
+
+/** Adds the member's own words, the `reason` and `message` of a condition or the like, to a summary. */
+export function explained(summary: string, source: unknown): string {
+  const words = [fieldAt(source, 'reason'), fieldAt(source, 'message')];
+  return [summary, ...words.filter((word) => typeof word === 'string' && word !== '')].join(': ');
+}
+
+/** The generation that a status or condition speaks of. Some controllers write it as a string. */
+function generationOf(report: unknown): number | undefined {
+  const stamp = fieldAt(report, 'observedGeneration');
+  return typeof stamp === 'number' || (typeof stamp === 'string' && /^\d+$/.test(stamp)) ? Number(stamp) : undefined;
+}
+
+export function isStale(report: unknown, object: KubeObject): boolean {
+  return (generationOf(report) ?? Infinity) < (object.metadata.generation ?? 0);
+}
+
+/** Whether the status as a whole, or every condition that names a generation, speaks of an earlier one. */
+export function lagsBehind(object: KubeObject): boolean {
+  if (generationOf(object.status) !== undefined) return isStale(object.status, object);
+  const stamped = listAt(object, 'status.conditions').filter((condition) => generationOf(condition) !== undefined);
+  return stamped.length > 0 && stamped.every((condition) => isStale(condition, object));
+}
+
+export function notObserved(object: KubeObject): Health {
+  return progressing(`its controller has not yet observed generation ${object.metadata.generation ?? 1}`);
+}
+
+/** Conditions of an earlier generation become Unknown. Dropping them would make an `all()` over them true. */
+export function withCurrentConditions(object: KubeObject): KubeObject {
+  const reported = listAt(object, 'status.conditions');
+  if (!reported.some((condition) => isStale(condition, object))) return object;
+  const conditions = reported.map((condition) =>
+    isStale(condition, object)
+      ? { type: fieldAt(condition, 'type'), status: 'Unknown', reason: '', message: 'it is of an earlier generation' }
+      : condition,
+  );
+  return { ...object, status: { ...(object.status as object), conditions } };
+}

@@ -1,0 +1,23 @@
+export { MAX_FAN_OUT_NAMESPACES, MAX_OBJECTS_PER_OWNER } from '../../api/propagation.js';
+
+export const MIB = 1024 * 1024;
+
+/** An API server takes no larger request. */
+export const MAX_OBJECT_BYTES = 3 * MIB;
+/** For one owner on one member, after fan-out. */
+export const MAX_RENDERED_BYTES = 64 * MIB;
+export const MAX_COPIES_PER_OWNER = 10_000;
+/** Hub objects that `withReferences` reads: for one member, and for all of an owner's members. */
+export const MAX_CARRIED = { perMember: 1000, perOwner: 10_000 };
+export const MAX_NESTING = 100;
+export const REVISIONS_KEPT = 5;
+
+/** For one member, all of `feedback` together. */
+export const MAX_FEEDBACK_BYTES = 4096;
+export const MAX_MESSAGE_BYTES = 1024;
+/** Shared by all members' messages, and again by their feedback, so that status fits beside the spec. */
+export const STATUS_TEXT_BYTES = 200_000;
+
+/** The characters of paths and values that a diff shows: of one object, and of all objects on all members. */
+export const MAX_DIFF_TEXT = { perObject: MIB, perReply: 16 * MIB };
+export const MAX_DIFF_OBJECTS = 50_000;

@@ -1,0 +1,26 @@
+import type { KubeObject } from '../../api/kubernetes.js';
+import { SUSPEND_ANNOTATION } from '../../api/marks.js';
+import { LOCAL, type MemberClusterSpec } from '../../api/member-cluster.js';
+import { fieldOf } from './json.js';
+import type { Member } from './model.js';
+
+/** The hub, while it has no MemberCluster. */
+export const UNREGISTERED_LOCAL: Member = {
+  name: LOCAL,
+  registered: false,
+  labels: {},
+  values: {},
+  suspend: false,
+  drain: false,
+};
+
+/** By its spec, or by the suspend action. It holds for owners and MemberClusters alike. */
+export function isSuspended({ metadata, spec }: KubeObject): boolean {
+  return fieldOf(spec, 'suspend') === true || metadata.annotations?.[SUSPEND_ANNOTATION] === 'true';
+}
+
+export function memberOf(object: KubeObject): Member {
+  const { name, labels = {} } = object.metadata;
+  const { values = {}, drain = false, allowedHubNamespaces } = (object.spec ?? {}) as MemberClusterSpec;
+  return { name, registered: true, labels, values, suspend: isSuspended(object), drain, allowedHubNamespaces };
+}

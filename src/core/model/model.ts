@@ -1,0 +1,196 @@
+import type { LabelSelector, PolicySpec } from '../../api/common.js';
+import { groupKindOf, type KubeObject, type Labels } from '../../api/kubernetes.js';
+import type { FeedbackRule, HealthCheckSpec, Override, ResourceReference } from '../../api/propagation.js';
+import type { RolloutSpec } from '../../api/rollout.js';
+import type { Reason } from '../../api/status.js';
+import type { Source } from '../source/material.js';
+
+/** What status says about one owner on one member. */
+export interface Finding {
+  reason: Reason;
+  message: string;
+  /** The message is in Fleetcast's words alone, so what it has in common with a secret value is chance. */
+  quotesNothing?: true;
+}
+
+/** Members or namespaces: the union of those named and those selected. */
+export interface Choice {
+  names: string[];
+  selector?: LabelSelector;
+}
+
+export interface Reference extends ResourceReference {
+  /** The copy belongs to its hub original, and is shared by every owner that carries it. */
+  carried?: {
+    labels: Labels;
+    /** The label that names the member. */
+    clusterLabel: string;
+    /** The label that names the owners that use the copy. */
+    usersLabel: string;
+    /** Not carried to members where this owner delivers the object itself. */
+    unlessPlaced?: string;
+  };
+}
+
+export interface Input extends Reference {
+  /** Its name in expressions. */
+  variable: string;
+}
+
+/** Every hub kind, in the one form that planning, delivery and status know. */
+export interface Owner {
+  key: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+  uid: string;
+  generation: number;
+  deleting: boolean;
+  suspend: boolean;
+  /** Why nothing can be delivered from this spec. */
+  problem?: Finding;
+  placement: Choice;
+  fanOut?: Choice;
+  targetNamespace?: string;
+  /** The only namespace that it may read and write. */
+  confinedTo?: string;
+  manifests: KubeObject[];
+  references: Reference[];
+  withReferences?: boolean;
+  restartConsumers?: boolean;
+  inputs?: Input[];
+  source?: Source;
+  overrides: Override[];
+  substitute: boolean;
+  dependsOn: string[];
+  healthChecks: HealthCheckSpec[];
+  feedback: FeedbackRule[];
+  policy: PolicySpec;
+  rollout?: RolloutSpec;
+  /** Set for the Verrazzano kinds, which succeed once written and take over what Verrazzano left. */
+  verrazzano?: { noun: string };
+  /** Set for a project: it labels namespaces that exist, and copies one label from a namespace on the member. */
+  project?: { inherit: { from: string; label: string; fallback: string } };
+}
+
+export interface Member {
+  name: string;
+  /** False for `local` while it has no MemberCluster. */
+  registered: boolean;
+  labels: Labels;
+  values: Record<string, unknown>;
+  suspend: boolean;
+  /** `suspend` is set because the whole hub is paused. */
+  paused?: boolean;
+  /** For `local`: the operator allows no delivery to the hub. */
+  closed?: boolean;
+  drain: boolean;
+  allowedHubNamespaces?: LabelSelector;
+}
+
+/** One object that an owner wants on a member. */
+export interface Wanted {
+  key: string;
+  object: KubeObject;
+  /** The key of its hub original, if it has one. */
+  source?: string;
+  /** For a carried copy: the key and resourceVersion of its hub original, and any label that lists its users. */
+  shared?: { origin: string; version: number; usersLabel?: string };
+  /** From a chart's templates. The body waits for the hooks that come before it. */
+  chartPart?: 'body' | 'hook';
+  /** As with Helm, a field that the kind does not have is dropped, and not refused. */
+  dropsUnknownFields?: true;
+  /** Created where it is missing, and otherwise left as it is, whoever made it. */
+  createOnly?: true;
+}
+
+/** What a Secret or ConfigMap notes for `restartConsumers`. */
+export interface RestartMarks {
+  data: string;
+  change?: string;
+  due?: string[];
+}
+
+/** The marks on a copy. Anyone on the member can change them, so each may be missing. */
+export interface Marks {
+  hub?: string;
+  ownerHash?: string;
+  owner?: string;
+  uid?: string;
+  generation: number;
+  cluster?: string;
+  digest?: string;
+  origin?: string;
+  /** The hub original of a Secret or ConfigMap that comes from `resources`. */
+  source?: string;
+  selected: boolean;
+  /** The marks were written on another object, and copied here. */
+  cloned: boolean;
+  restart?: RestartMarks;
+  /** On a ServiceAccount: our entries in `imagePullSecrets`. */
+  pullSecrets?: string[];
+}
+
+/** What is known of an object on a member, without its content. */
+export interface Copy {
+  key: string;
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+  uid: string;
+  resourceVersion: string;
+  terminating: boolean;
+  /** Never deleted, only let go of. */
+  kept: boolean;
+  marks?: Marks;
+  leftBy?: string;
+  leftByVerrazzano: boolean;
+}
+
+/** The right to remove copies: those that this UID wrote under this cluster name, at this generation or earlier. */
+export interface Order {
+  owner: string;
+  uid: string;
+  generation: number;
+  cluster: string;
+  orphan: boolean;
+}
+
+export function orderOf(owner: Owner, cluster: string): Order {
+  const { key, uid, generation, policy } = owner;
+  return { owner: key, uid, generation, cluster, orphan: policy.deletion === 'Orphan' };
+}
+
+export function ownerKeyOf(kind: string, namespace: string | undefined, name: string): string {
+  return namespace ? `${kind}/${namespace}/${name}` : `${kind}/${name}`;
+}
+
+export function parseOwnerKey(key: string): { kind: string; namespace?: string; name: string } {
+  const [kind = '', first = '', second] = key.split('/');
+  return second === undefined ? { kind, name: first } : { kind, namespace: first, name: second };
+}
+
+/** Identity has no version, so that a change of `apiVersion` is not a new object. */
+export function copyKeyOf(object: KubeObject): string {
+  return `${groupKindOf(object)}/${object.metadata.namespace ?? ''}/${object.metadata.name}`;
+}
+
+/** How messages name an object: `Deployment shop/web`. */
+export function describe(kind: string, { namespace, name }: { namespace?: string; name?: string }): string {
+  return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
+}
+
+export function isFinding(value: object): value is Finding {
+  return 'reason' in value;
+}
+
+/** Ends a render with what status should say. */
+export class RenderError extends Error {
+  constructor(
+    readonly reason: Reason,
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,53 @@
+import { groupKindOf } from '../../api/kubernetes.js';
+import type { Copy, Order } from '../model/model.js';
+import type { Rendered } from '../render/render.js';
+
+export interface PruneInput<T extends Copy> {
+  /** The copies that are marked with the owner's name. */
+  copies: readonly T[];
+  /** What the owner still wants here; `undefined` if nothing. */
+  rendered: Rendered | undefined;
+  orders: readonly Order[];
+  /** The member is `local` without a registration, so no selector can speak for or against it. */
+  unselectable: boolean;
+}
+
+export interface PrunePlan<T extends Copy> {
+  remove: { copy: T; order: Order }[];
+  /** Not wanted, and not ours to delete. */
+  strays: T[];
+}
+
+export function entitles(order: Order, { marks }: Copy): boolean {
+  return (
+    marks !== undefined &&
+    !marks.cloned &&
+    marks.uid === order.uid &&
+    marks.generation <= order.generation &&
+    marks.cluster === order.cluster
+  );
+}
+
+export function planPrune<T extends Copy>({ copies, rendered, orders, unselectable }: PruneInput<T>): PrunePlan<T> {
+  const kept = rendered ? [...rendered.wanted, ...rendered.inPlace, ...(rendered.hooks ?? [])] : [];
+  const wanted = new Set([...kept.map(({ key }) => key), ...(rendered?.spared ?? [])]);
+  // An object in a version that is not served has no key yet, and could be any copy of its kind.
+  const undecided = new Set(rendered?.unserved.map(groupKindOf));
+  const plan: PrunePlan<T> = { remove: [], strays: [] };
+  for (const copy of copies) {
+    if (wanted.has(copy.key) || undecided.has(groupKindOf(copy))) continue;
+    const order = orders.find((candidate) => entitles(candidate, copy));
+    if (order && !(unselectable && !rendered && copy.marks?.selected)) plan.remove.push({ copy, order });
+    else plan.strays.push(copy);
+  }
+  return plan;
+}
+
+/** `keep` and `orphan` both take the marks off; `keep` leaves a note, so that the owner can come back. */
+export type Fate = 'handOver' | 'orphan' | 'keep' | 'delete';
+
+export function fateOf(copy: Copy, order: Order, hasHeir: boolean): Fate {
+  if (hasHeir) return 'handOver';
+  if (order.orphan) return 'orphan';
+  return copy.kept ? 'keep' : 'delete';
+}

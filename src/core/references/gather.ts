@@ -1,0 +1,98 @@
+import { type Lookup, type Query, queryKeyOf } from '../../api/references.js';
+import { needsOf } from './carry.js';
+import { circularInputOf } from './input-circles.js';
+import { dataSecretOf } from './inputs.js';
+import { MAX_CARRIED, MAX_COPIES_PER_OWNER } from '../model/limits.js';
+import { plainHash } from '../model/marks.js';
+import { fingerprintOf, isLoaded, type Materials, queryOf } from './materials.js';
+import { isFinding, type Member, type Owner } from '../model/model.js';
+import { appliesTo } from '../render/overrides.js';
+import { isPlaced } from '../placement/placement.js';
+import { orFinding, placedObjects } from '../render/render.js';
+import type { ChartRender } from '../charts/chart.js';
+import type { TemplateInput } from '../render/template-input.js';
+
+/** Answers from what has been read so far, and has the rest read. */
+export type Look = (query: Query) => Lookup;
+
+/** The renders of an owner's chart that members' lanes have stored. */
+export interface StoredCharts {
+  /** Gives the renders whose references count for each member. `version` changes with the materials. */
+  idsFor(owner: Owner, materials: Materials, version: string): (member: Member) => string[];
+  peek(owner: Owner, id: string): ChartRender | 'loading' | undefined;
+}
+
+/** Stands for the namespaces that only a member knows, and that no override names. */
+const ANY_NAMESPACE = 'any-selected-namespace';
+
+function lookUp(queries: readonly Query[], look: Look): Record<string, Lookup> {
+  return Object.fromEntries(queries.map((query) => [queryKeyOf(query), look(query)]));
+}
+
+function possibleFanOut({ fanOut, overrides }: Owner): string[] | undefined {
+  if (!fanOut?.selector) return fanOut?.names;
+  return [...new Set([...fanOut.names, ...overrides.flatMap(({ target }) => target?.namespace ?? []), ANY_NAMESPACE])];
+}
+
+/** What the objects of one member refer to, as far as the hub can tell. Its lane reports a render that fails. */
+export function carriedQueriesOf(known: Pick<TemplateInput, 'owner' | 'member' | 'materials' | 'chart'>): Query[] {
+  const input = { ...known, memberNamespaces: new Map(), isPlacedHere: () => false, isNamespaced: () => undefined };
+  const needs = orFinding(() => {
+    const objects = placedObjects(input, possibleFanOut(known.owner)).take(2 * MAX_COPIES_PER_OWNER);
+    return needsOf([...objects], known.owner);
+  });
+  return isFinding(needs) ? [] : needs.flatMap(({ original }) => (original.namespace ? queryOf(original) : []));
+}
+
+/**
+ * Works out an owner's materials. An input can lead to a Secret, and what is rendered from them to further objects,
+ * so it is called again with each answer until they are loaded. One serves one content of one owner.
+ */
+export class Gatherer {
+  private renderedFrom: string | undefined;
+  /** By member, or by what members that are rendered alike have in common; then by chart render. */
+  private carried = new Map<Member | string, Map<string | undefined, Query[]>>();
+
+  constructor(private readonly charts?: StoredCharts) {}
+
+  gather(owner: Owner, members: readonly Member[], look: Look, source?: Materials['source']): Materials {
+    if (owner.problem) return { hubObjects: {} };
+    const circular = circularInputOf(owner, look);
+    if (circular) return { hubObjects: {}, circularInput: circular.variable };
+    const inputs = owner.inputs?.length ? lookUp(owner.inputs.map(queryOf), look) : undefined;
+    const dataSecrets = Object.values(inputs ?? {})
+      .flatMap((lookup) => (lookup.state === 'found' ? lookup.objects : []))
+      .flatMap((object) => dataSecretOf(object) ?? []);
+    const named = { hubObjects: lookUp([...owner.references, ...dataSecrets].map(queryOf), look), inputs, source };
+    if (!owner.withReferences || !isLoaded(named)) return named;
+    const carried = this.carriedQueries(owner, members, named);
+    if (!carried) return { ...named, source: { state: 'loading', revision: source?.revision } };
+    return { ...named, hubObjects: { ...lookUp(carried, look), ...named.hubObjects } };
+  }
+
+  /** `undefined` while a stored chart render is being read. */
+  private carriedQueries(owner: Owner, members: readonly Member[], materials: Materials): Query[] | undefined {
+    const renderedFrom = plainHash(fingerprintOf(materials), 32);
+    const before = renderedFrom === this.renderedFrom ? this.carried : undefined;
+    this.renderedFrom = renderedFrom;
+    this.carried = new Map();
+    const chartIdsOf =
+      materials.source?.state === 'chart' ? this.charts?.idsFor(owner, materials, renderedFrom) : undefined;
+    let complete = true;
+    for (const member of members.filter((each) => isPlaced(owner, each))) {
+      const variant = owner.substitute ? member : owner.overrides.map((each) => Number(appliesTo(each, member))).join();
+      const byChart = this.carried.get(variant) ?? new Map<string | undefined, Query[]>();
+      this.carried.set(variant, byChart);
+      for (const chartId of chartIdsOf?.(member) ?? [undefined]) {
+        const known = byChart.get(chartId) ?? before?.get(variant)?.get(chartId);
+        const chart = known || chartId === undefined ? undefined : this.charts?.peek(owner, chartId);
+        if (known) byChart.set(chartId, known);
+        else if (chart === 'loading') complete = false;
+        else if (chart?.id === chartId) byChart.set(chartId, carriedQueriesOf({ owner, member, materials, chart }));
+      }
+    }
+    const all = [...this.carried.values()].flatMap((byChart) => [...byChart.values()].flat());
+    const distinct = new Map(all.map((query) => [queryKeyOf(query), query]));
+    return complete ? [...distinct.values()].slice(0, MAX_CARRIED.perOwner) : undefined;
+  }
+}

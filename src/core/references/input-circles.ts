@@ -1,0 +1,28 @@
+import { ownerKind } from '../../api/kinds.js';
+import { groupKindOf } from '../../api/kubernetes.js';
+import type { Lookup, Query } from '../../api/references.js';
+import { adapt } from '../adapters/adapt.js';
+import { queryOf } from './materials.js';
+import { type Input, type Owner, ownerKeyOf } from '../model/model.js';
+
+/**
+ * The input that is the owner itself, or an owner whose inputs lead to it. An input's status counts towards the
+ * revision, which is in the status, so each write would call for the next.
+ */
+export function circularInputOf(owner: Owner, look: (query: Query) => Lookup): Input | undefined {
+  const seen = new Set<string>();
+  return owner.inputs?.find((first) => {
+    const pending = [first];
+    for (const input of pending) {
+      const kind = ownerKind(input.kind);
+      const key = ownerKeyOf(input.kind, input.namespace, input.name ?? '');
+      if (!kind || groupKindOf(kind) !== groupKindOf(input) || seen.has(key)) continue;
+      if (key === owner.key) return true;
+      seen.add(key);
+      const lookup = look(queryOf(input));
+      for (const object of lookup.state === 'found' ? lookup.objects : [])
+        pending.push(...(adapt(kind, object).inputs ?? []));
+    }
+    return false;
+  });
+}

@@ -1,0 +1,90 @@
+import type { KubeObject } from '../../api/kubernetes.js';
+import { type Lookup, type Query, queryKeyOf } from '../../api/references.js';
+import { isTooDeep } from '../adapters/adapt.js';
+import { detach } from '../render/clean.js';
+import { mapValues } from '../model/json.js';
+import { plainHash } from '../model/marks.js';
+import { describe, type Owner, type Reference, RenderError } from '../model/model.js';
+import { matches, selectorText } from '../placement/selector.js';
+import { sourceFingerprintOf, type SourceMaterial } from '../source/material.js';
+
+/** All that an owner is rendered from, besides its spec and the member. History stores it, so it is plain JSON. */
+export interface Materials {
+  /** By `queryKeyOf`. */
+  hubObjects: Readonly<Record<string, Lookup>>;
+  /** The objects of `spec.inputs`, by `queryKeyOf`. Unlike with the others, their status counts. */
+  inputs?: Readonly<Record<string, Lookup>>;
+  /** The name of an input that leads back to the owner. Nothing else is given then. */
+  circularInput?: string;
+  source?: SourceMaterial;
+}
+
+export const NO_MATERIALS: Materials = { hubObjects: {} };
+
+export function queryOf({ apiVersion, kind, namespace, name, selector }: Reference): Query {
+  return {
+    apiVersion,
+    kind,
+    namespace,
+    name,
+    selector: selector && { text: selectorText(selector), matches: (labels) => matches(selector, labels) },
+  };
+}
+
+export function lookupIn({ hubObjects }: Materials, reference: Reference): Lookup {
+  return hubObjects[queryKeyOf(queryOf(reference))] ?? { state: 'loading' };
+}
+
+export function isLoaded({ hubObjects, inputs = {}, source }: Materials): boolean {
+  const lookups = [...Object.values(hubObjects), ...Object.values(inputs)];
+  return source?.state !== 'loading' && lookups.every(({ state }) => state !== 'loading');
+}
+
+/** An input as expressions see it: without what changes with every write, so that only its content counts. */
+export function asInput(object: KubeObject): KubeObject {
+  return { ...object, metadata: { ...object.metadata, resourceVersion: undefined, managedFields: undefined } };
+}
+
+function hasherOf(contentOf: (object: KubeObject) => unknown): (lookup: Lookup) => string {
+  const hashes = new WeakMap<Lookup, string>();
+  // Hashing one that is nested too deeply would overflow the stack. The render refuses it.
+  const hashable = (object: KubeObject): unknown =>
+    isTooDeep(object) ? object.metadata.resourceVersion : contentOf(object);
+  return (lookup) => {
+    if (lookup.state !== 'found') return lookup.state;
+    const hash = hashes.get(lookup) ?? plainHash(lookup.objects.map(hashable), 32);
+    hashes.set(lookup, hash);
+    return hash;
+  };
+}
+
+const [hashOfObjects, hashOfInput] = [hasherOf(detach), hasherOf(asInput)];
+
+/** Changes with what is rendered from, and with nothing else. It is unkeyed, so it must not leave the process. */
+export function fingerprintOf({ hubObjects, inputs = {}, source }: Materials): unknown {
+  return [mapValues(hubObjects, hashOfObjects), mapValues(inputs, hashOfInput), source && sourceFingerprintOf(source)];
+}
+
+/** Why a reference found nothing. */
+export function missing(reference: Reference, lookup: Lookup, owner: Pick<Owner, 'kind' | 'confinedTo'>): RenderError {
+  const { apiVersion, kind, namespace, name, selector } = reference;
+  const what = name
+    ? describe(kind, reference)
+    : `${kind} matching "${selectorText(selector ?? {})}"${namespace ? ` in ${namespace}` : ''}`;
+  switch (lookup.state) {
+    case 'forbidden':
+      return new RenderError('NotAllowed', `Fleetcast may not read ${what} on the hub; grant it get, list and watch`);
+    case 'clusterScoped':
+      return owner.confinedTo
+        ? new RenderError('NotAllowed', `${kind} is cluster-scoped, and a ${owner.kind} reads only its own namespace`)
+        : new RenderError('ReferenceNotFound', `${what}: ${kind} is cluster-scoped, so leave out the namespace`);
+    case 'namespaced':
+      return new RenderError('ReferenceNotFound', `${what}: the reference needs a namespace`);
+    case 'unavailable':
+      return new RenderError('ReferenceNotFound', `${what}: the hub's API server fails to answer for ${apiVersion}`);
+    case 'notServed':
+      return new RenderError('ReferenceNotFound', `${what}: the hub does not serve ${kind} in ${apiVersion}`);
+    default:
+      return new RenderError('ReferenceNotFound', `The hub has no ${what}`);
+  }
+}

@@ -1,0 +1,60 @@
+import { groupKindOf, isSecret, type KubeObject } from '../../api/kubernetes.js';
+import { RESTARTED_ANNOTATION } from '../../api/marks.js';
+import { filterEntries, replaceAt, valueAt } from '../model/json.js';
+import { referencesOf } from '../known-kinds/known-kinds.js';
+
+const POD_ANNOTATIONS = ['spec', 'template', 'metadata', 'annotations'];
+
+export function isConsumable(object: KubeObject): boolean {
+  return isSecret(object) || groupKindOf(object) === '/ConfigMap';
+}
+
+/** How a pod template's annotation names a Secret or ConfigMap. */
+export function consumableOf({ kind, name }: { kind: string; name?: string }): string {
+  return `${kind}/${name}`;
+}
+
+/** What a workload's containers read. A pull secret is read anew for each pull, and needs no restart. */
+export function consumedBy(workload: KubeObject): Set<string> {
+  return new Set(referencesOf(workload).flatMap((each) => (each.use === 'container' ? consumableOf(each) : [])));
+}
+
+/** By consumable: the change that the workload was last restarted for. */
+export function restartsOf(workload: KubeObject): Map<string, string> {
+  const text = valueAt(workload, [...POD_ANNOTATIONS, RESTARTED_ANNOTATION]);
+  const entries = typeof text === 'string' ? text.matchAll(/([^,=]+)=([^,=]+)/g) : [];
+  return new Map(Array.from(entries, ([, consumable = '', change = '']) => [consumable, change]));
+}
+
+/** A workload that is made anew, or whose pods someone else has replaced since, is another consumer. */
+export function identityOf(workload: KubeObject): unknown {
+  const annotations = (valueAt(workload, POD_ANNOTATIONS) ?? {}) as Record<string, unknown>;
+  const template = valueAt(replaceAt(workload, POD_ANNOTATIONS, undefined), ['spec', 'template']);
+  return [workload.metadata.uid, template, filterEntries(annotations, (key) => key !== RESTARTED_ANNOTATION)];
+}
+
+/** One change of one object's data. */
+export interface Change {
+  consumable: string;
+  id: string;
+  /** The consumers that there were just before it. */
+  consumers: readonly string[];
+}
+
+/**
+ * The one patch that rolls a workload for all the changes that it has missed, if there are any. It keeps what other
+ * changes have noted, so that none of them can take its restart for lost and make it again.
+ */
+export function restartPatch(workload: KubeObject, consumer: string, changes: readonly Change[]): object | undefined {
+  const done = restartsOf(workload);
+  const missed = changes.filter(
+    ({ consumable, id, consumers }) => consumers.includes(consumer) && done.get(consumable) !== id,
+  );
+  if (missed.length === 0) return undefined;
+  for (const { consumable, id } of missed) done.set(consumable, id);
+  const consumed = consumedBy(workload);
+  const entries = [...done].filter(([consumable]) => consumed.has(consumable)).map((entry) => entry.join('='));
+  const { uid, resourceVersion } = workload.metadata;
+  const annotations = { [RESTARTED_ANNOTATION]: entries.sort().join() };
+  return { metadata: { uid, resourceVersion }, spec: { template: { metadata: { annotations } } } };
+}

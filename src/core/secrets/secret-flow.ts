@@ -1,0 +1,29 @@
+import { isSecret, type KubeObject } from '../../api/kubernetes.js';
+import type { Override } from '../../api/propagation.js';
+import { stepsOf } from '../model/json.js';
+import type { Clearance, Path } from '../render/substitute.js';
+
+/** Where in a value that is being substituted a secret may be written. */
+export type Clearances = (path: Path) => Clearance;
+
+/** The keys of a Secret show in diffs and errors, so only its values are cleared. */
+function inSecret([field, ...below]: Path): Clearance {
+  if (field !== 'data' && field !== 'stringData') return 'none';
+  return below.length === 0 ? 'entries' : 'value';
+}
+
+export function clearancesOfManifest(manifest: KubeObject): Clearances | undefined {
+  return isSecret(manifest) ? inSecret : undefined;
+}
+
+/** `applyOverride` sees to it that no later step moves a value out again, or makes the Secret another kind. */
+export function clearancesOfOverride({ jsonPatch = [] }: Override, target: KubeObject): Clearances | undefined {
+  if (!isSecret(target)) return undefined;
+  return ([field, ...rest]) => {
+    if (field === 'merge') return inSecret(rest);
+    const [index, part, ...below] = rest;
+    const operation = field === 'jsonPatch' && part === 'value' ? jsonPatch[Number(index)] : undefined;
+    const writes = operation?.op === 'add' || operation?.op === 'replace';
+    return writes ? inSecret([...stepsOf(operation.path), ...below]) : 'none';
+  };
+}

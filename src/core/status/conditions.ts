@@ -1,0 +1,24 @@
+import type { Condition } from '../../api/kubernetes.js';
+
+type Previous = readonly { type: string; status: string; lastTransitionTime?: string }[];
+
+/** Keeps the time of each condition whose status has not changed. */
+export function withTransitionTimes(conditions: Condition[], previous: Previous = [], now: string): Condition[] {
+  return conditions.map((condition) => {
+    const before = previous.find(({ type, status }) => type === condition.type && status === condition.status);
+    return { ...condition, lastTransitionTime: before?.lastTransitionTime ?? now };
+  });
+}
+
+/** Cuts text so that it takes at most `bytes` as a JSON string. */
+export function capped(text: string, bytes: number): string {
+  // The API server writes these as six-character escapes.
+  const sizeOf = (part: string): number =>
+    Buffer.byteLength(JSON.stringify(part).replace(/[<>&\u2028\u2029]/g, '------')) - 2;
+  let kept = text.toWellFormed();
+  for (let size = sizeOf(kept); size > bytes; size = sizeOf(kept)) {
+    const length = Math.floor((kept.length * bytes) / size) - 4;
+    kept = `${kept.slice(0, Math.max(0, length)).replace(/[\ud800-\udbff]$/, '')}...`;
+  }
+  return kept;
+}

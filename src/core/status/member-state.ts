@@ -1,0 +1,84 @@
+import type { ClusterStatus } from '../../api/status.js';
+import { type Row, rowOf } from './aggregate.js';
+import type { Answer } from '../placement/placement.js';
+import type { Reachability, SyncResult } from './reports.js';
+import type { Verdict } from '../rollout/input.js';
+
+/** What the leader knows of one owner on one member. */
+export interface Evidence {
+  member: string;
+  answer: Answer;
+  placed: boolean;
+  deleting: boolean;
+  /** The member may hold a copy. */
+  involved: boolean;
+  /** Nothing says that it holds a copy, but its lane may have delivered one without this leader hearing of it. */
+  unchecked: boolean;
+  duplicateOf?: string;
+  reachability?: Reachability;
+  /** Only a result for the current basis. */
+  result?: SyncResult;
+  revision: string;
+  previous?: ClusterStatus;
+  /** `previous` was written by an earlier leader for this same revision, and nothing has contradicted it. */
+  previousHolds: boolean;
+  /** The removal has lasted longer than the deletion timeout. */
+  overdue: boolean;
+}
+
+export interface Standing {
+  /** The member's line in status, if it has one. */
+  row?: Row;
+  /** The lane has not answered yet, so `row` is a stopgap. */
+  awaited?: boolean;
+  /** Copies are to be removed and may still be there. */
+  leaving?: boolean;
+  /** The order to remove them must be recorded on the hub, in place of waiting. */
+  owed?: boolean;
+  /** Its part in the owner's rollout. */
+  part?: { stage: string; verdict: Verdict };
+}
+
+function whileLeaving(evidence: Evidence): Standing {
+  const { member, answer, result, reachability, previous, overdue } = evidence;
+  if (result && !result.finding) return { owed: result.unsure };
+  const silent = reachability?.state === 'failing' || reachability?.state === 'unreachable';
+  if (!evidence.involved) {
+    if (!evidence.deleting || !evidence.unchecked) return {};
+    return silent || overdue || answer.kind === 'hold' ? { owed: true } : { awaited: true, leaving: true };
+  }
+  // A copy that the member is deleting is waited for, as Kubernetes waits for any finalizer.
+  if (overdue && (silent || result?.finding?.reason !== 'Deleting')) return { owed: true };
+  const finding = obstacle(evidence) ?? result?.finding;
+  const row = rowOf(member, finding ?? { reason: 'Deleting', message: 'Removing the copies' }, previous?.revision);
+  return { row, leaving: true, awaited: !finding };
+}
+
+function obstacle({ answer, reachability }: Evidence): SyncResult['finding'] {
+  if (answer.kind === 'hold' && answer.finding) return answer.finding;
+  return reachability?.state === 'unreachable' ? { reason: 'Unreachable', message: reachability.message } : undefined;
+}
+
+/** Turns evidence into one line of status. It never shows a result for anything but the current basis. */
+export function standingOf(evidence: Evidence): Standing {
+  const { member, answer, placed, result, reachability, previous } = evidence;
+  if (evidence.duplicateOf !== undefined) {
+    const message = `MemberCluster ${member} is a duplicate of ${evidence.duplicateOf}, and delivers nothing`;
+    return placed ? { row: rowOf(member, { reason: 'UnknownCluster', message }) } : {};
+  }
+  if (answer.kind === 'absent' || evidence.deleting) return whileLeaving(evidence);
+  if (!placed && !evidence.involved) return {};
+  const blocked = obstacle(evidence);
+  if (blocked) return { row: rowOf(member, blocked, previous?.revision) };
+  if (result?.finding) {
+    return {
+      row: rowOf(member, result.finding, result.applied ? evidence.revision : previous?.revision, result.feedback),
+    };
+  }
+  if (previous && evidence.previousHolds) {
+    const { name, state, reason, message, revision, feedback } = previous;
+    return { row: { name, state, reason, message, revision, feedback } };
+  }
+  const message = reachability?.state === 'failing' ? reachability.message : 'Waiting for the sync';
+  return { row: rowOf(member, { reason: 'Progressing', message }, previous?.revision), awaited: true };
+}
