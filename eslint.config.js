@@ -15,12 +15,13 @@ const layers = [
   'coordination',
   'clusters',
   'sources',
+  'charts',
   'desired',
-  'propagation',
+  'leader',
   'delivery',
   'http',
 ];
-const utilities = ['config', 'telemetry'];
+const utilities = ['config', 'telemetry', 'workqueue'];
 const folders = [...layers, ...utilities, 'cli', 'serve', 'demo'];
 const below = (layer) => [...layers.slice(0, layers.indexOf(layer)), ...utilities];
 
@@ -32,9 +33,10 @@ const mayImport = {
   apply: ['api', 'core', 'kube'],
   inspect: ['api', 'core', 'kube', 'apply'],
   queue: utilities,
-  delivery: below('propagation'),
+  delivery: below('leader'),
   config: utilities,
   telemetry: utilities,
+  workqueue: [],
   cli: ['api', 'core', 'kube', 'inspect', ...utilities],
   demo: ['api', 'core', 'kube', ...utilities],
   serve: [...layers, ...utilities],
@@ -115,10 +117,10 @@ export default defineConfig(
     },
   },
   folders.map(folderRules),
-  { files: ['src/delivery/gate.ts'], rules: { 'no-restricted-syntax': ['error', ...loadLimits('delivery')] } },
+  { files: ['src/delivery/prune/gate.ts'], rules: { 'no-restricted-syntax': ['error', ...loadLimits('delivery')] } },
   {
     files: ['src/**/*.ts'],
-    ignores: ['src/propagation/{owner,member}-reconciler.ts', 'src/sources/source-reconciler.ts'],
+    ignores: ['src/leader/{owner,member}-reconciler.ts', 'src/sources/source-reconciler.ts'],
     rules: {
       'no-restricted-properties': [
         'error',

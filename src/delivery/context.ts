@@ -6,21 +6,21 @@ import { Settings } from '../config/settings.js';
 import { Coordinator } from '../coordination/coordinator.js';
 import { Messages } from '../coordination/messages.js';
 import type { Finding } from '../core/model/model.js';
-import { ChartRenders } from '../desired/chart-renders.js';
+import { ChartRenders } from '../charts/chart-renders.js';
 import { DesiredState, type Entry } from '../desired/desired-state.js';
-import { DigestKey } from '../desired/digest-key.js';
+import { DigestKey } from '../coordination/digest-key.js';
 import { Freshness } from '../desired/freshness.js';
 import type { KubeClient, RequestOptions } from '../kube/client.js';
 import type { Discovery } from '../kube/discovery.js';
 import { Hub } from '../kube/hub.js';
 import { JobQueues } from '../queue/job-queues.js';
 import { Metrics } from '../telemetry/metrics.js';
-import type { Consumers } from './consumers.js';
-import type { CopyCache } from './copy-cache.js';
-import type { LaneMemory, OwnerMemory } from './memory.js';
-import { Pacer } from './pacer.js';
-import type { StorageClasses } from './storage-classes.js';
-import type { Wants } from './wants.js';
+import type { Consumers } from './restart/consumers.js';
+import type { CopyCache } from './cache/copy-cache.js';
+import type { LaneMemory, OwnerMemory } from './lane/memory.js';
+import { Pacer } from './lane/scheduler.js';
+import type { StorageClasses } from './cache/storage-classes.js';
+import type { Wants } from './cache/wants.js';
 
 /** The hub side, as every lane of this replica sees it. */
 @Injectable()

@@ -2,7 +2,7 @@ import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
 import { healthFindings } from '../core/status/assessment.js';
 import { describe, type Owner } from '../core/model/model.js';
 import type { Obstacle, Pass } from './context.js';
-import { classOfPendingClaim } from './storage-classes.js';
+import { classOfPendingClaim } from './cache/storage-classes.js';
 
 /** The health of an owner's copies. A claim that waits for its first pod is as it should be, which only its class tells. */
 export async function checkHealth(pass: Pass, owner: Owner, live: readonly KubeObject[]): Promise<Obstacle[]> {

@@ -11,17 +11,17 @@ import type { Rendered } from '../core/render/render.js';
 import type { SyncResult } from '../core/status/reports.js';
 import { CHART_PENDING } from '../core/source/templates.js';
 import type { Entry } from '../desired/desired-state.js';
-import { brakeFacts, recallBrake } from './brake.js';
+import { brakeFacts, recallBrake } from './prune/brake.js';
 import type { Obstacle, Pace, Pass } from './context.js';
-import { type CopyCache, type LiveCopy, objectOf } from './copy-cache.js';
+import { type CopyCache, type LiveCopy, objectOf } from './cache/copy-cache.js';
 import { checkHealth } from './health.js';
-import { mayBeUsedUnseen } from './heirs.js';
-import { saveInventory } from './inventory.js';
-import { cycleOf, type Delivery } from './deliver.js';
-import { obstacleOf } from './obstacles.js';
-import { deliverRelease, forgetRelease } from './release.js';
-import { remove } from './remove.js';
-import { restartConsumers } from './restarts.js';
+import { mayBeUsedUnseen } from './prune/handover.js';
+import { saveInventory } from './apply/inventory.js';
+import { cycleOf, type Delivery } from './apply/apply-owner.js';
+import { obstacleOf } from './problems.js';
+import { deliverRelease, forgetRelease } from './charts/release.js';
+import { remove } from './prune/pruner.js';
+import { restartConsumers } from './restart/restarts.js';
 
 /** `kubectl delete -f` deletes in the order of the file, so a dependent's deletion can come a moment later. */
 const DEPENDENT_WAIT_MS = 2000;

@@ -8,7 +8,7 @@ import type { Owner } from '../core/model/model.js';
 import { revisionsInUse } from '../core/rollout/stages.js';
 import { Hub } from '../kube/hub.js';
 import { SecretStore } from '../kube/secret-store.js';
-import { backoffMs } from '../kube/throttle.js';
+import { backoffMs } from '../workqueue/backoff.js';
 import { log, messageOf } from '../telemetry/log.js';
 import type { StoredOwner } from './owner-cache.js';
 

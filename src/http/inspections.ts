@@ -7,7 +7,7 @@ import { Settings } from '../config/settings.js';
 import { adapt } from '../core/adapters/adapt.js';
 import type { Owner } from '../core/model/model.js';
 import { readsOf } from '../core/references/reads.js';
-import { ChartRenders } from '../desired/chart-renders.js';
+import { ChartRenders } from '../charts/chart-renders.js';
 import { InspectError, Inspector } from '../inspect/inspector.js';
 import { Hub } from '../kube/hub.js';
 import { SourceContents } from '../sources/render/contents.js';

@@ -5,7 +5,7 @@ import type { Resource } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { type Address, type KubeClient, METADATA_ONLY, pathOf } from './client.js';
 import { ApiError, ConnectionError, hasCode, type Status } from './errors.js';
-import { backoffMs } from './throttle.js';
+import { backoffMs } from '../workqueue/backoff.js';
 
 /** Watches are short, because a silent one looks like a quiet one until the server fails to end it. */
 const WATCH_SECONDS = 20;

@@ -5,7 +5,7 @@ import type { KubeClient } from './client.js';
 import type { Discovery } from './discovery.js';
 import { hasCode } from './errors.js';
 import { Informer } from './informer.js';
-import { backoffMs } from './throttle.js';
+import { backoffMs } from '../workqueue/backoff.js';
 
 /** A passing fault of the hub should not show as a missing object. */
 const FAILURES_TO_REPORT = 3;

@@ -4,7 +4,7 @@ import { ClusterRecords } from '../clusters/records.js';
 import { Registry } from '../clusters/registry.js';
 import { Settings } from '../config/settings.js';
 import { Coordinator } from '../coordination/coordinator.js';
-import { Lanes } from '../delivery/lanes.js';
+import { Lanes } from '../delivery/lane/lanes.js';
 import { DesiredState } from '../desired/desired-state.js';
 import { Readiness } from '../http/readiness.js';
 import { Hub } from '../kube/hub.js';

@@ -7,7 +7,7 @@ import { isSameJson } from '../core/model/json.js';
 import { type FetchOutcome, readyOf, sourceStatusOf } from '../core/source/status.js';
 import { ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
-import { backoffMs } from '../kube/throttle.js';
+import { backoffMs } from '../workqueue/backoff.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { Metrics, type Sample } from '../telemetry/metrics.js';
 import { ArtifactServer, linkNameOf } from './artifact-server.js';

@@ -1,5 +1,5 @@
 import { afterEach, expect, jest, test } from '@jest/globals';
-import { Backlog } from '../../src/delivery/backlog.js';
+import { Backlog } from '../../src/delivery/lane/backlog.js';
 
 afterEach(() => void jest.restoreAllMocks());
 

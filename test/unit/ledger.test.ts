@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { identityOf } from '../../src/clusters/registry.js';
 import type { MemberReport } from '../../src/core/status/reports.js';
-import { Ledger } from '../../src/propagation/ledger.js';
+import { Ledger } from '../../src/leader/lane-reports.js';
 
 type State = MemberReport['state'];
 const report = (state: State, registration = 'uid') => ({ state, reason: state, message: state, registration });

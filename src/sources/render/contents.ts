@@ -4,7 +4,7 @@ import { FLUX_SOURCE_API } from '../../api/source-reference.js';
 import { Settings } from '../../config/settings.js';
 import { describe } from '../../core/model/model.js';
 import { artifactOf, type SourceMaterial } from '../../core/source/material.js';
-import { backoffMs } from '../../kube/throttle.js';
+import { backoffMs } from '../../workqueue/backoff.js';
 import { log, messageOf } from '../../telemetry/log.js';
 import { Artifacts } from '../artifacts.js';
 import { SourceFailure } from '../failure.js';

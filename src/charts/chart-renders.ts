@@ -1,0 +1,229 @@
+import { EventEmitter } from 'node:events';
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Settings } from '../config/settings.js';
+import type { StoredCharts } from '../core/references/gather.js';
+import { isSameJson } from '../core/model/json.js';
+import { MIB } from '../core/model/limits.js';
+import { ownerHashOf } from '../core/model/marks.js';
+import type { Materials } from '../core/references/materials.js';
+import { type Finding, isFinding, type Member, type Owner, RenderError } from '../core/model/model.js';
+import {
+  type Capabilities,
+  type ChartManifest,
+  type ChartRender,
+  isSameButForChance,
+  settled,
+} from '../core/charts/chart.js';
+import { referringRenders, type RenderUse, withUse } from '../core/charts/release.js';
+import { type ChartOrder, chartOrderOf, type ChartRequest } from '../core/source/templates.js';
+import { ApiError } from '../kube/errors.js';
+import { Hub } from '../kube/hub.js';
+import { SecretStore, StoreError } from '../kube/secret-store.js';
+import { restAfter, SharedWork } from '../sources/render/shared-work.js';
+import { log, messageOf } from '../telemetry/log.js';
+import { DigestKey } from '../coordination/digest-key.js';
+import { Releases } from './releases.js';
+
+const CACHE_BYTES = 128 * MIB;
+/** How long a failure that may pass, such as a timeout, stands in for another run of Helm. */
+const PASSING_FAILURE_MS = 30_000;
+const READ_AGAIN_MS = 5000;
+
+/** The hub's words can quote the Secret that it was sent. */
+export function storeFailureOf(error: unknown): Finding {
+  const cause =
+    error instanceof ApiError ? `the API server answered ${error.code} ${error.status.reason ?? ''}` : messageOf(error);
+  const lasts = error instanceof StoreError || (error instanceof ApiError && error.code < 500 && error.code !== 409);
+  return {
+    reason: lasts ? 'RenderFailed' : 'Progressing',
+    message: `The chart's render cannot be kept on the hub: ${cause}`,
+  };
+}
+
+function findingOf(error: unknown): Finding {
+  return error instanceof RenderError ? { reason: error.reason, message: error.message } : storeFailureOf(error);
+}
+
+/**
+ * Renders each chart once for equal inputs, and keeps the result, so that random values stay as they are.
+ * `change` means that `idsFor` or `peek` may answer differently for an owner.
+ */
+@Injectable()
+export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> implements StoredCharts {
+  readonly store: SecretStore<ChartRender>;
+
+  private readonly cache = new LRUCache<string, ChartRender>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (render): number => JSON.stringify(render).length,
+  });
+  private readonly failures = new LRUCache<string, RenderError>({ max: 1000 });
+  /** Whether a stored render holds for other capabilities too. */
+  private readonly verdicts = new LRUCache<string, boolean>({ max: 10_000 });
+  /** Each member's record asks for `idsFor` again, which would otherwise evaluate the values of all. */
+  private readonly knownInputs = new WeakMap<Owner, { basis: string; byMember: WeakMap<Member, string | undefined> }>();
+  /** Renders that could not be read, and whether it is time to try again. */
+  private readonly unreadable = new LRUCache<string, 'resting' | 'due'>({ max: 10_000 });
+  private readonly work = new SharedWork();
+
+  constructor(
+    hub: Hub,
+    settings: Settings,
+    private readonly key: DigestKey,
+    readonly releases: Releases,
+  ) {
+    super();
+    this.store = new SecretStore(hub, settings.namespace, 'render');
+    // Once it is collected, another replica may store a new render under that id.
+    releases.on('unused', (id) => this.cache.delete(id));
+    releases.on('change', (ownerKey) => this.emit('change', ownerKey));
+  }
+
+  inputsOf(owner: Owner, { chart, inputs }: ChartOrder): string {
+    return this.key.hash([owner.key, chart.hash, inputs], 20);
+  }
+
+  /** For the member's lane: the render that the member is to hold, which is on record from then on. */
+  obtain(request: ChartRequest): Promise<ChartRender | Finding> {
+    return this.record(request).catch(findingOf);
+  }
+
+  /** What `obtain` would give. It writes nothing, so random values in a new render are not those that will be. */
+  preview(request: ChartRequest): Promise<ChartRender | Finding> {
+    return this.choose(request, false).then(({ render }) => render, findingOf);
+  }
+
+  idsFor(owner: Owner, materials: Materials, version: string): (member: Member) => string[] {
+    const basis = this.key.hash(version, 20);
+    const last = this.knownInputs.get(owner);
+    const known = last?.basis === basis ? last : { basis, byMember: new WeakMap<Member, string | undefined>() };
+    this.knownInputs.set(owner, known);
+    const releases = Map.groupBy(this.releases.of(owner.key), ({ member }) => member);
+    return (member) => {
+      const uses = releases.get(member.name)?.flatMap((release) => release.uses);
+      if (uses && !known.byMember.has(member)) {
+        const order = chartOrderOf({ owner, member, materials });
+        known.byMember.set(member, order && !isFinding(order) ? this.inputsOf(owner, order) : undefined);
+      }
+      return referringRenders(uses ?? [], known.byMember.get(member), owner.rollout !== undefined);
+    };
+  }
+
+  /** A stored render, on any replica. If it is not at hand it is read, and `change` follows. */
+  peek(owner: Owner, id: string): ChartRender | 'loading' | undefined {
+    const known = this.cache.get(id);
+    if (known || this.unreadable.get(id) === 'resting') return known;
+    void this.work.run(`peek ${id}`, async () => {
+      await this.read(owner, id).catch(() => undefined);
+      this.unreadable.delete(id);
+      if (!this.cache.has(id)) {
+        this.unreadable.set(id, 'resting');
+        setTimeout(() => {
+          this.unreadable.set(id, 'due');
+          this.emit('change', owner.key);
+        }, READ_AGAIN_MS).unref();
+      }
+      this.emit('change', owner.key);
+    });
+    // Trying again for one that is lost must not hold up the owner each time.
+    return this.unreadable.has(id) ? undefined : 'loading';
+  }
+
+  private async record(request: ChartRequest): Promise<ChartRender> {
+    const { owner, member, clusterId } = request;
+    const { use, render, idle } = await this.choose(request, true);
+    await this.releases.update({ owner: owner.key, clusterId }, (release) =>
+      release.uses.some((each) => isSameJson(each, use))
+        ? { ...release, member }
+        : withUse({ ...release, member }, use, owner.rollout !== undefined),
+    );
+    // Nothing used it when it was read, so it may have been collected since.
+    if (idle) await this.store.write({ owner: ownerHashOf(owner.key), id: render.id }, render);
+    return render;
+  }
+
+  private async choose(
+    request: ChartRequest,
+    keep: boolean,
+  ): Promise<{ use: RenderUse; render: ChartRender; idle?: boolean }> {
+    const { owner, order, clusterId } = request;
+    const inputs = this.inputsOf(owner, order);
+    const last = this.releases.get({ owner: owner.key, clusterId })?.uses.find((use) => use.inputs === inputs);
+    const held = last && (await this.read(owner, last.render));
+    const capabilities = request.capabilities && settled(request.capabilities, held?.capabilities);
+    const id = this.key.hash([inputs, capabilities], 20);
+    const useOf = (render: ChartRender): RenderUse => ({ inputs, capabilities: id, render: render.id });
+    if (held && (last.capabilities === id || (await this.stillHolds(held, id, order, capabilities))))
+      return { use: useOf(held), render: held };
+
+    const idle = !this.releases.isUsed(id);
+    const { render, made } = await this.work.run(`${keep} ${id}`, async () => {
+      if (!this.releases.isUsed(id)) this.cache.delete(id);
+      const stored = await this.read(owner, id);
+      if (stored) return { render: stored, made: false };
+      const fresh = { id, capabilities, manifests: await this.runHelm(id, order, capabilities) };
+      return { render: keep ? await this.save(owner, fresh) : fresh, made: true };
+    });
+    return { use: useOf(render), render, idle: idle && !made };
+  }
+
+  /** An API that comes or goes must not cost a password, unless the chart's output depends on it. */
+  private stillHolds(
+    held: ChartRender,
+    id: string,
+    order: ChartOrder,
+    now: Capabilities | undefined,
+  ): Promise<boolean> {
+    const question = `${held.id} ${id}`;
+    return this.work.run(question, async () => {
+      if (held.id === id) return true;
+      let verdict = this.verdicts.get(question);
+      if (verdict !== undefined) return verdict;
+      const other = await this.runHelm(id, order, now);
+      verdict =
+        isSameButForChance(held.manifests, held.manifests, other) ||
+        isSameButForChance(held.manifests, await this.runHelm(held.id, order, held.capabilities), other);
+      this.verdicts.set(question, verdict);
+      return verdict;
+    });
+  }
+
+  private async runHelm(
+    id: string,
+    order: ChartOrder,
+    capabilities: Capabilities | undefined,
+  ): Promise<ChartManifest[]> {
+    const known = this.failures.get(id);
+    if (known) throw known;
+    const { renderChart } = await import('../sources/render/helm.js');
+    const { isLasting } = await import('../sources/render/thread.js');
+    const started = performance.now();
+    try {
+      const manifests = await renderChart(order, capabilities);
+      log.info({ release: order.inputs.releaseName, render: id }, 'Rendered a chart');
+      return manifests;
+    } catch (error) {
+      const failure = new RenderError('RenderFailed', `The chart cannot be rendered: ${messageOf(error)}`);
+      const restMs = Math.max(PASSING_FAILURE_MS, restAfter(performance.now() - started));
+      this.failures.set(id, failure, { ttl: isLasting(error) ? 0 : restMs });
+      throw failure;
+    }
+  }
+
+  /** Between replicas, the first writer wins. */
+  private async save(owner: Owner, render: ChartRender): Promise<ChartRender> {
+    if (!(await this.store.write({ owner: ownerHashOf(owner.key), id: render.id }, render)))
+      return (await this.read(owner, render.id)) ?? this.save(owner, render);
+    this.cache.set(render.id, render);
+    return render;
+  }
+
+  private async read(owner: Owner, id: string): Promise<ChartRender | undefined> {
+    const load = async (): Promise<ChartRender | undefined> => {
+      const render = await this.store.read({ owner: ownerHashOf(owner.key), id });
+      if (render) this.cache.set(id, render);
+      return render;
+    };
+    return this.cache.get(id) ?? this.work.run(`read ${id}`, load);
+  }
+}

@@ -1,0 +1,361 @@
+import type { Resource } from '../../api/kinds.js';
+import type { KubeObject } from '../../api/kubernetes.js';
+import type { Update } from '../../apply/applier.js';
+import { adoptionOf } from '../../core/apply/adoption.js';
+import { Content, type Differences } from '../../core/apply/content.js';
+import { compact, type Drift, isSameContent } from '../../core/drift/drift.js';
+import { inventoryEntry, stateIn } from '../../core/apply/inventory.js';
+import { type CopyState, type Ending, endingOf, endingWhenGone, mayEnd } from '../../core/apply/run-once.js';
+import { lendableSourceOf } from '../../core/references/carry.js';
+import {
+  DIGEST_LENGTH,
+  type MarkSet,
+  marksFor,
+  withMarks,
+  withPullSecretsMark,
+  withRestartMarks,
+  type Writer,
+} from '../../core/model/marks.js';
+import { describe, type Finding, isFinding, type Wanted } from '../../core/model/model.js';
+import { type Title, titleTo } from '../../core/apply/ownership.js';
+import { keptByRolloutOf } from '../../core/references/sharing.js';
+import { nextStep, type Step } from '../../core/apply/step.js';
+import type { Entry } from '../../desired/desired-state.js';
+import { ApiError, hasCode, isStale } from '../../kube/errors.js';
+import { log } from '../../telemetry/log.js';
+import type { Obstacle, Pass } from '../context.js';
+import { type LiveCopy, liveCopyOf, objectOf } from '../cache/copy-cache.js';
+import { CopyRepairs } from './copy-repairs.js';
+import { CopyWriter } from './copy-writer.js';
+import { unreadUserOf } from '../prune/handover.js';
+import { inventoryOf } from './inventory.js';
+import { lastReport, reportedOf } from './last-report.js';
+import type { CopyMemory } from '../lane/memory.js';
+import { obstacleOf, withoutLiveValues } from '../problems.js';
+import { restartMarksFor, restartsConsumersOf } from '../restart/restarts.js';
+import { backOffFromRivalHub, isByRivalHub } from './rival-hub.js';
+
+const ATTEMPTS = 5;
+/** After this many lost races, most likely with writes of status, the write takes the form that ignores those. */
+const ATTEMPTS_BY_VERSION = 2;
+
+export interface Delivered {
+  wanted: Wanted;
+  /** The copy as it is now, if it was given the wanted content. */
+  copy?: LiveCopy;
+  step?: Step;
+  /** Why it has not been delivered. */
+  obstacle?: Obstacle;
+  /** What is wrong with it although it has been delivered. This holds up nothing else. */
+  fault?: Obstacle;
+  /** Its new entry in the owner's inventory, or null if it needs none. */
+  entry?: string | null;
+}
+
+/** Brings one wanted object in step on a member. */
+export class ObjectDelivery {
+  private readonly writer: Writer;
+  private readonly requests: CopyWriter;
+  private readonly memory: CopyMemory;
+  private readonly content: Content;
+  private readonly repairs: CopyRepairs;
+  private readonly digest: string;
+  private attempts = 0;
+  private live: LiveCopy | undefined;
+  /** The whole object, once this delivery has read it from the member. */
+  private read: { object: KubeObject | undefined } | undefined;
+
+  constructor(
+    private readonly pass: Pass,
+    private readonly entry: Entry,
+    private readonly resource: Resource,
+    private readonly wanted: Wanted,
+    /** Set while new content has to wait. */
+    private readonly waiting: Obstacle | undefined,
+  ) {
+    const { owner } = entry;
+    this.writer = { hub: pass.hub.settings.hubId, cluster: pass.member.name, owner };
+    this.requests = new CopyWriter(pass, resource, wanted);
+    this.content = new Content(wanted, owner.policy);
+    this.digest = pass.hub.digestKey.hash(this.content.digested, DIGEST_LENGTH);
+    const known = pass.memory.copies.get(wanted.key);
+    this.memory = known ?? {};
+    this.repairs = new CopyRepairs(this.memory, this.content);
+    if (!known) this.recall();
+    const state = known?.digest === this.digest ? undefined : stateIn(inventoryOf(pass), wanted.key, this.digest);
+    if (state) Object.assign(this.memory, { digest: this.digest }, mayEnd(wanted.object) && { state });
+    pass.memory.copies.set(wanted.key, this.memory);
+  }
+
+  async run(): Promise<Delivered> {
+    const { hub, member } = this.pass;
+    const { object, key } = this.wanted;
+    try {
+      await hub.records.addKind(
+        member.memory.clusterId,
+        await member.copies.watch(this.resource, object.metadata.namespace),
+      );
+      this.live = member.copies.get(key);
+      if (!this.live && (this.memory.occupied || this.wanted.createOnly)) await this.look();
+      this.repairs.dropIfSettled(this.entry.owner.policy.drift === 'Report');
+      for (;;) {
+        try {
+          return await this.attempt();
+        } catch (error) {
+          if (!isStale(error) || ++this.attempts === ATTEMPTS) throw error;
+          await this.look();
+        }
+      }
+    } catch (error) {
+      if (hasCode(error, 404) && !error.status.details?.name) member.discovery.forget(this.resource);
+      return this.blocked(await this.obstacleOf(error));
+    }
+  }
+
+  /** What an earlier lane knew of this copy, as far as status tells. */
+  private recall(): void {
+    const { pass, wanted, memory } = this;
+    const report = lastReport(pass, this.entry);
+    // Format 1 had no inventory, and its status names one deleted copy.
+    if (reportedOf(report, 'Drifted', wanted.object) !== undefined) memory.digest = this.digest;
+    if (report?.reason === 'Conflict') memory.occupied = true;
+    const contest = reportedOf(report, 'Contested', wanted.object);
+    if (contest) this.repairs.recall(contest);
+  }
+
+  private async attempt(): Promise<Delivered> {
+    const { live, memory, digest, wanted } = this;
+    const title = live && this.titleTo(live);
+    memory.occupied = typeof title === 'object' || title === 'present';
+    if (typeof title === 'object') return this.blocked({ ...title, pace: 'poll' });
+    if (title === 'present') return { wanted, copy: live, step: 'none', entry: null };
+    const ending = this.ending();
+    if (ending) return this.ended(ending);
+
+    const isCurrent = live && title !== 'adopt' && live.marks?.digest === digest;
+    const differences = isCurrent ? await this.compare(live) : {};
+    const step = nextStep({
+      writer: this.writer,
+      digest,
+      origin: wanted.shared?.origin,
+      source: lendableSourceOf(wanted),
+      existing: live && title && { copy: live, title, ...differences },
+      repairsDrift: this.entry.owner.policy.drift !== 'Report' || this.pass.forced === true,
+      deliveredBefore: memory.digest === digest,
+      markedOwnerStays: this.markedOwnerStays(),
+    });
+    // No watch shows what becomes of an object that is not marked as ours.
+    if (typeof step === 'object')
+      return this.blocked({ ...step, pace: title === 'adopt' || title === 'lent' ? 'poll' : undefined });
+    if (step === 'none' && live) return this.inStep(live, step);
+    if (step === 'change' && this.waiting) return { wanted, obstacle: this.waiting };
+    const unread = step === 'change' && live && wanted.shared && !this.entry.returning && unreadUserOf(this.pass, live);
+    if (unread) return this.blocked({ ...keptByRolloutOf(unread), pace: 'poll' });
+    const byRival = title !== 'shared' && isByRivalHub(live?.marks, this.writer, memory, digest);
+    const obstacle =
+      (byRival ? backOffFromRivalHub(memory, this.writer.hub) : undefined) ??
+      this.knownRefusal() ??
+      (live ? undefined : this.overLimit());
+    if (obstacle) return this.blocked(obstacle);
+    const isRepair = step === 'repair' || (step === 'mark' && live?.uid === memory.uid && !live?.marks?.hub);
+    const cause = differences.drift ?? (live ? "loses Fleetcast's labels or annotations" : 'is deleted');
+    const contested = isRepair ? this.repairs.needed(cause) : undefined;
+    if (contested) return { wanted, copy: live, fault: this.about(contested) };
+
+    if (live && this.content.ignored.pointers.length > 0 && !this.read) {
+      await this.look();
+      return this.attempt();
+    }
+    const written = await this.write(step, title, differences.drift);
+    if (isFinding(written)) return this.blocked(written);
+    if (byRival) memory.takenBackAt = performance.now();
+    if (isRepair) this.repairs.made();
+    return this.inStep(written, step);
+  }
+
+  private async write(step: Step, title: Title | undefined, drift: Drift | undefined): Promise<LiveCopy | Obstacle> {
+    const { owner } = this.entry;
+    const { live, wanted, memory } = this;
+    this.pass.beginWork();
+    if (step === 'change') memory.digest = undefined;
+    const adoption =
+      live && title === 'adopt' ? adoptionOf(live, wanted, owner, this.content.ignored.pointers) : undefined;
+    const update = live && { ...this.updateOf(live, drift), adoption };
+    const existing = update && { object: update.live, marks: live.marks, adopting: title === 'adopt' };
+    const { object: content, ours } = this.content.toWrite(existing);
+    let marks = marksFor(this.writer, wanted.key, this.digest, wanted.shared?.origin, lendableSourceOf(wanted));
+    if (ours) marks = withPullSecretsMark(marks, ours);
+    if (restartsConsumersOf(this.pass, wanted)) {
+      const isUpdate = step === 'change' && title !== 'adopt';
+      const restart = await restartMarksFor(this.pass, { content, live, remembered: memory.restart, isUpdate });
+      if (isFinding(restart)) return restart;
+      marks = withRestartMarks(marks, restart);
+    }
+    const applied = await (update ? this.requests.update(withMarks(content, marks), update) : this.create(marks)).then(
+      (object) => ({ object }),
+      (error: unknown) => this.afterRefusal(error, marks),
+    );
+    if (isFinding(applied)) return applied;
+    log.info(
+      { owner: owner.key, cluster: this.writer.cluster, object: wanted.key },
+      step === 'repair' ? 'Repaired' : 'Applied',
+    );
+    const cached = this.pass.member.copies.get(wanted.key);
+    const { object } = applied;
+    return cached && cached.resourceVersion === object.metadata.resourceVersion ? cached : liveCopyOf(object);
+  }
+
+  private create(marks: MarkSet): Promise<KubeObject> {
+    const { object } = this.content.toWrite();
+    // A namespace that only a selector chose, and that is missing, has just been deleted.
+    const mayCreateNamespace = this.entry.owner.fanOut?.names.includes(object.metadata.namespace ?? '') ?? true;
+    return this.requests.create(withMarks(object, marks), mayCreateNamespace);
+  }
+
+  /** Creates the object again, if an immutable field is the cause and the policy allows it. */
+  private async afterRefusal(error: unknown, marks: MarkSet): Promise<{ object: KubeObject } | Obstacle> {
+    if (isStale(error) || hasCode(error, 404)) throw error;
+    const { live } = this;
+    const obstacle = await this.obstacleOf(error);
+    if (obstacle.reason !== 'Immutable' || this.entry.owner.policy.immutable !== 'Recreate' || !live)
+      return this.refused(obstacle);
+    if (live.kept)
+      return this.refused({
+        ...obstacle,
+        message: `${obstacle.message.split(';')[0]}, and this object is never deleted`,
+      });
+    if (await this.requests.clearFor(withMarks(this.content.toWrite().object, marks), live))
+      return { reason: 'Progressing', message: 'is being recreated' };
+    [this.live, this.read] = [undefined, { object: undefined }];
+    return { object: await this.create(marks) };
+  }
+
+  private updateOf(live: LiveCopy, drift?: Drift): Update {
+    const known = this.read?.object;
+    const whole = async (): Promise<KubeObject> => {
+      const object = known ?? (await this.requests.read(live));
+      if (object?.metadata.resourceVersion !== live.resourceVersion) throw ApiError.modified();
+      return object;
+    };
+    // An item that is missing from a list may be there under an edited key.
+    const merges = this.attempts >= ATTEMPTS_BY_VERSION || typeof drift?.path.at(-1) === 'number';
+    return { live: known ?? objectOf(live), whole, merges };
+  }
+
+  private obstacleOf(error: unknown): Promise<Obstacle> {
+    const { object } = this.wanted;
+    return withoutLiveValues(obstacleOf(error, object), this.pass.member.client, this.resource, object);
+  }
+
+  private async look(): Promise<void> {
+    const object = await this.requests.read(this.wanted.object.metadata);
+    this.read = { object };
+    this.live = object && liveCopyOf(object);
+  }
+
+  private titleTo(live: LiveCopy): Title | Finding {
+    // The very object that we wrote is still ours after an edit that took all its marks off.
+    if (!live.marks && live.uid === this.memory.uid && !this.wanted.createOnly) return 'own';
+    const { hub, registration } = this.pass;
+    const title = titleTo(live, this.wanted, this.writer, (key) => hub.desired.viewFor(key, registration)?.owner);
+    // As while the owner that delivered it is about to hand it over.
+    const isSame = this.wanted.shared && live.marks?.digest === this.digest && live.marks.hub === this.writer.hub;
+    return typeof title === 'object' && isSame && hub.desired.get(live.marks?.owner ?? '') ? 'lent' : title;
+  }
+
+  private markedOwnerStays(): boolean {
+    const marks = this.live?.marks;
+    const marked = this.pass.hub.desired.get(marks?.owner ?? '')?.owner;
+    if (!marked || marked.uid !== marks?.uid || marks.cluster !== this.writer.cluster) return false;
+    return this.pass.member.wants.keeps(marked.key, this.wanted.key);
+  }
+
+  private async compare(live: LiveCopy): Promise<Differences> {
+    if (live.matches === this.matchKey()) return {};
+    const existing = { object: objectOf(live), marks: live.marks };
+    const differences = this.content.compare(existing);
+    if (!differences.drift?.unconfirmed) return differences;
+    const { generation } = existing.object.metadata;
+    const state = `${this.matchKey()} ${live.uid} ${generation ?? live.resourceVersion}`;
+    if (this.memory.mutated !== state) {
+      const update = this.updateOf(live);
+      const object = this.content.ignored.pointers.length > 0 ? await update.whole() : existing.object;
+      const after = await this.requests.dryRun(this.content.toWrite({ ...existing, object }).object, update);
+      if (!isSameContent(compact(after), existing.object)) return differences;
+    }
+    this.memory.mutated = state;
+    return { ...differences, drift: undefined };
+  }
+
+  /** All that a comparison depends on, besides the copy. */
+  private matchKey(): string {
+    const { managers } = this.content.ignored;
+    return managers.length > 0 ? [this.digest, ...managers].join() : this.digest;
+  }
+
+  /** How the object ended, if it has run with this content and is gone or going. */
+  private ending(): Ending | undefined {
+    const { live, memory, wanted, digest } = this;
+    if (live) return live.terminating && live.marks?.digest === digest ? endingOf(objectOf(live)) : undefined;
+    const ending = memory.digest === digest ? endingWhenGone(wanted.object, memory.state) : undefined;
+    return ending === 'failed' && this.pass.forced ? undefined : ending;
+  }
+
+  private ended(state: Ending): Delivered {
+    Object.assign(this.memory, { digest: this.digest, state, repairs: undefined });
+    const message = 'it failed, and was then removed; new content or `fleetcast sync` runs it again';
+    const fault = state === 'failed' ? this.about({ reason: 'Unhealthy', message }) : undefined;
+    return { wanted: this.wanted, step: 'none', fault, entry: this.inventoryEntry(state) };
+  }
+
+  private inventoryEntry(state: CopyState): string | null {
+    const isNeeded = this.entry.owner.policy.drift === 'Report' || endingWhenGone(this.wanted.object, state);
+    return isNeeded ? inventoryEntry(this.digest, state) : null;
+  }
+
+  private overLimit(): Obstacle | undefined {
+    const { member, hub } = this.pass;
+    if (member.copies.size + member.creating < hub.settings.maxCopiesPerMember) return undefined;
+    const message = `the member is at the limit of ${hub.settings.maxCopiesPerMember} copies (FLEETCAST_MAX_COPIES_PER_MEMBER)`;
+    return { reason: 'NotAllowed', message, pace: 'poll' };
+  }
+
+  private request(): string {
+    return `${this.entry.stamp} ${this.digest} ${this.live?.uid} ${this.live?.resourceVersion}`;
+  }
+
+  private knownRefusal(): Obstacle | undefined {
+    return this.memory.refused?.request === this.request() ? this.memory.refused.finding : undefined;
+  }
+
+  private refused(obstacle: Obstacle): Obstacle {
+    if (!obstacle.pace) this.memory.refused = { request: this.request(), finding: obstacle };
+    return obstacle;
+  }
+
+  private inStep(copy: LiveCopy, step: Step): Delivered {
+    const { memory, wanted } = this;
+    copy.matches = this.matchKey();
+    memory.digest = this.digest;
+    memory.uid = copy.uid;
+    if (mayEnd(wanted.object)) memory.state = endingOf(objectOf(copy)) ?? 'delivered';
+    else if (memory.state) memory.state = undefined;
+    if (copy.marks?.restart ?? memory.restart) memory.restart = copy.marks?.restart;
+    memory.refused = undefined;
+    const contested = this.repairs.inStep();
+    const entry = this.inventoryEntry(memory.state ?? 'delivered');
+    return { wanted, copy, step, fault: contested && this.about(contested), entry };
+  }
+
+  private blocked(obstacle: Obstacle): Delivered {
+    const { memory, wanted } = this;
+    if (obstacle.reason === 'Drifted') memory.digest = this.digest;
+    const entry = memory.digest === this.digest ? this.inventoryEntry(memory.state ?? 'delivered') : undefined;
+    return { wanted, obstacle: this.about(obstacle), entry };
+  }
+
+  private about(obstacle: Obstacle): Obstacle {
+    const { kind, metadata } = this.wanted.object;
+    return { ...obstacle, message: `${describe(kind, metadata)}: ${obstacle.message}` };
+  }
+}

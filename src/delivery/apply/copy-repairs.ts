@@ -1,0 +1,62 @@
+import type { Content } from '../../core/apply/content.js';
+import {
+  afterDrift,
+  afterRepair,
+  backoffLeft,
+  contestMessage,
+  quietLeft,
+  stakesOf,
+  stillContested,
+} from '../../core/drift/contest.js';
+import type { Drift } from '../../core/drift/drift.js';
+import type { Obstacle } from '../context.js';
+import type { CopyMemory } from '../lane/memory.js';
+
+/** Notices that the repairs of one copy keep being undone, and spaces them out. */
+export class CopyRepairs {
+  constructor(
+    private readonly memory: CopyMemory,
+    private readonly content: Content,
+  ) {}
+
+  /** Takes over a contest that status shows, so that a restart does not turn it green. */
+  recall(message: string): void {
+    this.memory.repairs = stillContested({ message, stakes: this.stakes(undefined) }, performance.now());
+  }
+
+  /** Ends a contest that the manifest or the policy has settled. */
+  dropIfSettled(isOnlyReported: boolean): void {
+    const contest = this.memory.repairs?.contest;
+    if (contest && (isOnlyReported || contest.stakes !== this.stakes(contest.drift))) this.memory.repairs = undefined;
+  }
+
+  /** Call before a repair, with the field or with what happened to the whole copy. With an answer, the repair waits. */
+  needed(cause: Drift | string): Obstacle | undefined {
+    const now = performance.now();
+    const drift = typeof cause === 'string' ? undefined : cause;
+    const contest = { message: contestMessage(this.content.digested, cause), drift, stakes: this.stakes(drift) };
+    this.memory.repairs = afterDrift(this.memory.repairs, contest, now);
+    return this.contested(backoffLeft(this.memory.repairs, now));
+  }
+
+  made(): void {
+    this.memory.repairs = afterRepair(this.memory.repairs, performance.now());
+  }
+
+  /** Call when the copy is in step. It stays contested until it has been quiet for long enough. */
+  inStep(): Obstacle | undefined {
+    if (!this.memory.repairs) return undefined;
+    const left = quietLeft(this.memory.repairs, performance.now());
+    if (left === 0) this.memory.repairs = undefined;
+    return this.contested(left);
+  }
+
+  private contested(forMs: number): Obstacle | undefined {
+    const contest = this.memory.repairs?.contest;
+    return contest && forMs > 0 ? { reason: 'Contested', message: contest.message, pace: Math.ceil(forMs) } : undefined;
+  }
+
+  private stakes(drift: Drift | undefined): string {
+    return stakesOf(this.content.digested, this.content.ignored.managers, drift);
+  }
+}

@@ -1,0 +1,115 @@
+import type { KubeObject } from '../../api/kubernetes.js';
+import { HOOK_RUN_ANNOTATION } from '../../api/marks.js';
+import { describe, type Wanted } from '../../core/model/model.js';
+import { forRun, hasDeletePolicy, hookProgressOf, runsToAnEnd } from '../../core/charts/hooks.js';
+import type { HookRun } from '../../core/charts/release.js';
+import type { Entry } from '../../desired/desired-state.js';
+import { isStale } from '../../kube/errors.js';
+import type { Obstacle, Pass } from '../context.js';
+import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
+import { ObjectDelivery } from '../apply/apply-object.js';
+import { unservedObstacle } from '../apply/apply-owner.js';
+import { Gate } from '../prune/gate.js';
+
+/** Runs the hooks of one event, one after the other. Each pass goes as far as it can, and `save` keeps the place. */
+export class HookRunner {
+  constructor(
+    private readonly pass: Pass,
+    private readonly entry: Entry,
+    private readonly hooks: readonly Wanted[],
+    private run: HookRun,
+    private readonly save: (run: HookRun) => Promise<void>,
+  ) {}
+
+  /** Returns what the run waits for or has failed on, if it is not over. */
+  async advance(): Promise<Obstacle | undefined> {
+    for (const hook of this.hooks) {
+      if (this.run.finished || this.run.failed || this.run.done.includes(hook.key)) continue;
+      const obstacle = await this.step(hook);
+      if (obstacle) return { ...obstacle, message: `${this.run.event} hook ${obstacle.message}` };
+    }
+    // As in Helm, a hook that has succeeded stays for those after it, which may need it.
+    if (!this.run.finished) {
+      for (const hook of this.hooks.toReversed()) {
+        const [failed, done] = [this.run.failed?.key === hook.key, this.run.done.includes(hook.key)];
+        const goes = (failed || done) && hasDeletePolicy(hook.object, failed ? 'hook-failed' : 'hook-succeeded');
+        const obstacle = goes ? await this.delete(hook) : undefined;
+        if (obstacle) return obstacle;
+      }
+      await this.update({ finished: true });
+    }
+    const { failed, event } = this.run;
+    const advice = 'a new revision or `fleetcast sync` runs the hooks again';
+    return failed && { reason: 'Unhealthy', message: `${event} hook ${failed.message}; ${advice}` };
+  }
+
+  private async update(change: Partial<HookRun>): Promise<void> {
+    this.run = { ...this.run, ...change };
+    await this.save(this.run);
+  }
+
+  private async step(hook: Wanted): Promise<Obstacle | undefined> {
+    const { member, memory } = this.pass;
+    const { object, key } = hook;
+    const resource = member.discovery.peek(object.apiVersion, object.kind);
+    if (!resource) return unservedObstacle(object, []);
+    await member.copies.watch(resource, object.metadata.namespace);
+    let live = member.copies.get(key);
+    if (!live || !this.isMarked(objectOf(live)) || live.uid === this.run.earlier) {
+      // Writing over a Job that has ended would run nothing.
+      const goesFirst = hasDeletePolicy(object, 'before-hook-creation') || runsToAnEnd(object);
+      const obstacle = goesFirst ? await this.delete(hook) : undefined;
+      if (obstacle) return obstacle;
+      // One that is not ours yet, as Helm leaves it, can be deleted only once it is adopted.
+      const found = runsToAnEnd(object) ? await member.client.get(resource, object.metadata) : undefined;
+      if (found && !this.isMarked(found)) await this.update({ earlier: found.metadata.uid });
+      const { owner } = this.entry;
+      const policy = { existing: owner.policy.existing, immutable: 'Recreate' as const };
+      const wanted = { ...hook, object: forRun(object, this.run.id) };
+      memory.copies.delete(key);
+      const entry = { ...this.entry, owner: { ...owner, policy } };
+      const delivered = await new ObjectDelivery(this.pass, entry, resource, wanted, undefined).run();
+      memory.copies.delete(key);
+      if (!delivered.copy) return delivered.obstacle;
+      live = delivered.copy;
+      if (live.uid === this.run.earlier) {
+        const message = `${describe(object.kind, object.metadata)}: waiting for an earlier one to be deleted`;
+        return { reason: 'Progressing', message, pace: live.kept ? 'poll' : 'soon' };
+      }
+    }
+    const progress = hookProgressOf(objectOf(live));
+    const message =
+      progress.state === 'Healthy' ? '' : `${describe(object.kind, object.metadata)}: ${progress.message}`;
+    if (progress.state === 'Progressing') return { reason: 'Progressing', message };
+    if (progress.state === 'Healthy') await this.update({ done: [...this.run.done, key] });
+    else await this.update({ failed: { key, message, syncRequest: this.entry.syncRequest } });
+    return undefined;
+  }
+
+  private isMarked({ metadata }: KubeObject): boolean {
+    return metadata.annotations?.[HOOK_RUN_ANNOTATION] === this.run.id;
+  }
+
+  private isOurs(copy: LiveCopy): boolean {
+    return !copy.kept && copy.marks?.owner === this.entry.owner.key && !copy.marks.cloned;
+  }
+
+  private async delete({ key }: Wanted): Promise<Obstacle | undefined> {
+    const { member } = this.pass;
+    const copy = member.copies.get(key);
+    const resource = copy && member.copies.resourceOf(copy);
+    if (!copy || !resource || !this.isOurs(copy)) return undefined;
+    const waiting: Obstacle = {
+      reason: 'Progressing',
+      message: `${describe(copy.kind, copy)}: waiting for it to be deleted`,
+    };
+    if (copy.terminating) return waiting;
+    try {
+      return (await (await Gate.open(this.pass)).delete(resource, copy)) && waiting;
+    } catch (error) {
+      if (!isStale(error)) throw error;
+      member.copies.observe(resource, copy, await member.client.get(resource, copy));
+      return { ...waiting, pace: 'soon' };
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isSameJson } from '../../core/model/json.js';
+import { isFinding, type Member } from '../../core/model/model.js';
+import type { ChartRender, MemberCapabilities } from '../../core/charts/chart.js';
+import { CHART_PENDING, chartOrderOf, usesCapabilities } from '../../core/source/templates.js';
+import type { ChartRenders } from '../../charts/chart-renders.js';
+import type { Entry } from '../../desired/desired-state.js';
+import { capabilitiesOf } from '../../kube/capabilities.js';
+import type { KubeClient } from '../../kube/client.js';
+import type { Obstacle } from '../context.js';
+import { obstacleOf } from '../problems.js';
+
+/** A burst of syncs shares one reading of the member's version and APIs. */
+const FRESH_MS = 1000;
+/** No watch shows them. They are read again soon after a sync, which may have installed CRDs, and then regularly. */
+const AFTER_SYNC_MS = 2000;
+const REGULARLY_MS = 30_000;
+
+export interface MemberChartsOptions {
+  client: KubeClient;
+  clusterId: string;
+  renders: ChartRenders;
+  /** The owner's chart has been rendered, or has to be looked at again. */
+  onChange(ownerKey: string): void;
+}
+
+interface Job {
+  inputs: string;
+  capabilities: MemberCapabilities | undefined;
+  outcome: Promise<ChartRender | Obstacle>;
+}
+
+/** Gets charts rendered for one member, without making other owners wait for Helm. */
+export class MemberCharts {
+  private readonly jobs = new Map<string, Job>();
+  /** Owners whose chart uses the member's capabilities, with those that it was last given. */
+  private readonly following = new Map<string, MemberCapabilities>();
+  private reading: { at: number; found: Promise<MemberCapabilities> } | undefined;
+  private last: MemberCapabilities | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private stopped = false;
+
+  constructor(private readonly options: MemberChartsOptions) {}
+
+  stop(): void {
+    this.stopped = true;
+    clearTimeout(this.timer);
+  }
+
+  forget(ownerKey: string): void {
+    this.jobs.delete(ownerKey);
+    this.following.delete(ownerKey);
+  }
+
+  /** Gives `CHART_PENDING` after `patienceMs`, and `onChange` follows. `undefined` for an owner with no chart. */
+  async renderFor(entry: Entry, member: Member, patienceMs: number): Promise<ChartRender | Obstacle | undefined> {
+    const { owner, materials } = entry;
+    const order = chartOrderOf({ owner, member, materials });
+    this.following.delete(owner.key);
+    if (!order || isFinding(order)) return order;
+    let capabilities: MemberCapabilities | undefined;
+    try {
+      if (usesCapabilities(order)) capabilities = await this.follow(owner.key);
+    } catch (error) {
+      const { reason, message, pace = 'slowly' } = obstacleOf(error);
+      return { reason, message: `Reading the member's version and APIs: ${message}`, pace };
+    }
+    const { renders, clusterId } = this.options;
+    const inputs = renders.inputsOf(owner, order);
+    let job = this.jobs.get(owner.key);
+    if (job?.inputs !== inputs || job.capabilities !== capabilities) {
+      const outcome = renders.obtain({ owner, order, member: member.name, clusterId, capabilities });
+      this.jobs.set(owner.key, (job = { inputs, capabilities, outcome }));
+    }
+    const outcome = await Promise.race([job.outcome, sleep(patienceMs, undefined, { ref: false })]);
+    if (!outcome) {
+      void job.outcome.then(() => this.stopped || this.options.onChange(owner.key));
+      return CHART_PENDING;
+    }
+    if (this.jobs.get(owner.key) === job) this.jobs.delete(owner.key);
+    return isFinding(outcome) ? { ...outcome, pace: 'slowly' } : outcome;
+  }
+
+  private async follow(ownerKey: string): Promise<MemberCapabilities> {
+    const found = await this.read();
+    this.following.set(ownerKey, found);
+    this.checkIn(AFTER_SYNC_MS);
+    return found;
+  }
+
+  /** Equal readings are the same object. */
+  private read(): Promise<MemberCapabilities> {
+    if (this.reading && performance.now() - this.reading.at < FRESH_MS) return this.reading.found;
+    const found = capabilitiesOf(this.options.client).then(
+      (now) => (this.last = this.last && isSameJson(now, this.last) ? this.last : now),
+    );
+    this.reading = { at: performance.now(), found };
+    return found;
+  }
+
+  private checkIn(delayMs: number): void {
+    clearTimeout(this.timer);
+    if (!this.stopped) this.timer = setTimeout(() => void this.check(), delayMs).unref();
+  }
+
+  private async check(): Promise<void> {
+    if (this.following.size === 0) return;
+    this.checkIn(REGULARLY_MS);
+    // The lane's probe reports a member that does not answer.
+    const found = await this.read().catch(() => undefined);
+    for (const [key, given] of this.following)
+      if (found && found !== given && !this.stopped) this.options.onChange(key);
+  }
+}

@@ -1,0 +1,90 @@
+import { MEMBER_CLUSTER } from '../api/kinds.js';
+import { type Condition, timestampOf } from '../api/kubernetes.js';
+import { LOCAL, type MemberClusterStatus } from '../api/member-cluster.js';
+import type { Registration, Registry } from '../clusters/registry.js';
+import { isSameJson } from '../core/model/json.js';
+import { memberStatusFrom } from '../core/status/cluster-status.js';
+import type { MemberReport } from '../core/status/reports.js';
+import { ignoring } from '../kube/errors.js';
+import type { Hub } from '../kube/hub.js';
+import { warn } from './events.js';
+import type { Ledger } from './lane-reports.js';
+
+/** How long a new registration waits for an older one to say which cluster it is. */
+const SENIORITY_WAIT_MS = 1500;
+
+/** The registration that already stands for the cluster that this one reaches. */
+export function duplicateOf(registration: Registration, registry: Registry, ledger: Ledger): string | undefined {
+  const clusterId = ledger.reportOf(registration)?.clusterId;
+  if (clusterId === undefined || registration.member.name === LOCAL) return undefined;
+  if (clusterId === ledger.hubClusterId) return LOCAL;
+  if (clusterId === registration.status.clusterId) return undefined;
+  return registry.all().find((other) => other.status.clusterId === clusterId)?.member.name;
+}
+
+function isOlder(a: Registration, b: Registration): boolean {
+  const age = ({ metadata }: Registration): string =>
+    `${metadata?.creationTimestamp} ${metadata?.resourceVersion?.padStart(20, '0')}`;
+  return age(a) < age(b);
+}
+
+function conditionIn({ conditions }: MemberClusterStatus, type: string): Condition | undefined {
+  return conditions?.find((condition) => condition.type === type) as Condition | undefined;
+}
+
+/**
+ * Writes the status of MemberClusters, one at a time. A lane delivers only to the cluster in `status.clusterId`, and
+ * this gives each cluster to one registration.
+ */
+export class MemberReconciler {
+  private readonly waitingSince = new Map<string, number>();
+
+  constructor(
+    private readonly hub: Hub,
+    private readonly registry: Registry,
+    private readonly ledger: Ledger,
+  ) {}
+
+  async reconcile(name: string): Promise<number | undefined> {
+    const registration = this.registry.get(name);
+    const report = registration && this.ledger.reportOf(registration);
+    if (!registration?.metadata || !report || report.state === 'connecting') return undefined;
+    const { metadata, status: before, member } = registration;
+    const duplicate = duplicateOf(registration, this.registry, this.ledger);
+    if (duplicate === undefined && this.yieldsToSenior(registration, report)) return 100;
+    this.waitingSince.delete(name);
+    // Until the lane has counted again, a member that was drained would look as if it were draining.
+    const counting = member.drain && report.state === 'reachable' && !report.counts;
+    if (counting && before.observedGeneration === metadata.generation && before.clusterId === report.clusterId)
+      return undefined;
+
+    const now = timestampOf(Date.now());
+    const status = memberStatusFrom({ member, generation: metadata.generation, report, duplicate, before, now });
+    if (isSameJson(status, before)) return undefined;
+    const written = await this.hub.setStatus(MEMBER_CLUSTER, metadata, status).catch(ignoring(404));
+    if (!written) return undefined;
+    this.registry.put(written);
+    const [ready, held] = [conditionIn(status, 'Ready'), conditionIn(status, 'DeletionHeld')];
+    if (held && !before.heldDeletions) await warn(this.hub, MEMBER_CLUSTER, metadata, held.type, held.message ?? '');
+    if (ready?.status === 'False' && ready.reason !== conditionIn(before, 'Ready')?.reason && !member.drain) {
+      await warn(this.hub, MEMBER_CLUSTER, metadata, ready.reason ?? '', ready.message ?? '');
+    }
+    return undefined;
+  }
+
+  /** Of two registrations that appear together, the older one gets the cluster. */
+  private yieldsToSenior(registration: Registration, { clusterId }: MemberReport): boolean {
+    const { name } = registration.member;
+    if (clusterId === undefined || clusterId === registration.status.clusterId || name === LOCAL) return false;
+    if (!this.waitingSince.has(name)) this.waitingSince.set(name, performance.now());
+    if (performance.now() - (this.waitingSince.get(name) ?? 0) > SENIORITY_WAIT_MS) return false;
+    return (
+      this.ledger.hubClusterId === undefined ||
+      this.registry.all().some((other) => {
+        if (!other.metadata || other.status.clusterId !== undefined || !isOlder(other, registration)) return false;
+        const report = this.ledger.reportOf(other);
+        return !report || report.state === 'connecting' || report.clusterId === clusterId;
+      })
+    );
+  }
+}

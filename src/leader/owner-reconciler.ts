@@ -1,0 +1,197 @@
+import { timestampOf } from '../api/kubernetes.js';
+import { FINALIZER } from '../api/marks.js';
+import type { ClusterStatus, OwnerStatus } from '../api/status.js';
+import type { ClusterRecords } from '../clusters/records.js';
+import type { Registry } from '../clusters/registry.js';
+import { aggregate, asOriginalStatus } from '../core/status/aggregate.js';
+import { isSameJson } from '../core/model/json.js';
+import { orderOf } from '../core/model/model.js';
+import { isPlaced } from '../core/placement/placement.js';
+import { sourceInUseOf } from '../core/source/material.js';
+import type { Standing } from '../core/status/member-state.js';
+import type { Entry } from '../desired/desired-state.js';
+import type { OwnerCache } from '../desired/owner-cache.js';
+import { ignoring } from '../kube/errors.js';
+import type { Hub } from '../kube/hub.js';
+import type { JobQueues } from '../queue/job-queues.js';
+import { log } from '../telemetry/log.js';
+import { warn } from './events.js';
+import { warnOfHolds } from './holds.js';
+import type { Ledger } from './lane-reports.js';
+import type { Rollouts, Surveyed } from './rollouts.js';
+import type { Survey, Track } from './status-collector.js';
+
+/** How long status waits for a lane that says nothing, so that a normal delivery costs one write. */
+const PATIENCE_MS = 2000;
+/** Lanes take turns on a replica, so each is heard from less often in a large fleet. */
+const PATIENCE_MS_PER_MEMBER = 20;
+/** How much longer it waits for a lane that is working through other owners. */
+const BUSY_FACTOR = 15;
+/** Once status is written, the pause between two requests for a result that is still missing, in the same unit. */
+const ASK_AGAIN_FACTOR = 2.5;
+
+export interface OwnerReconcilerParts {
+  hub: Hub;
+  owners: OwnerCache;
+  registry: Registry;
+  records: ClusterRecords;
+  queues: JobQueues;
+  ledger: Ledger;
+  survey: Survey;
+  rollouts: Rollouts;
+}
+
+/** The one writer of an owner's finalizer and status. */
+export class OwnerReconciler {
+  constructor(private readonly parts: OwnerReconcilerParts) {}
+
+  /** Returns in how many milliseconds to look again, if at all. */
+  async reconcile(entry: Entry, track: Track): Promise<number | undefined> {
+    const { owner, hasFinalizer } = entry;
+    const crd = this.parts.owners.crdOf(entry.kind);
+    if (!crd) return undefined;
+    if (owner.deleting && !hasFinalizer) return undefined;
+    if (crd.terminating) return owner.deleting ? this.setFinalizer(entry, false) : undefined;
+    if (!hasFinalizer) return this.setFinalizer(entry, true);
+    if (!entry.resolved && !owner.deleting && performance.now() - entry.changedAt < PATIENCE_MS * BUSY_FACTOR)
+      return PATIENCE_MS;
+
+    const surveyed = await this.parts.rollouts.step(entry, track);
+    const { standings, urgent, wakeAt = Infinity } = surveyed;
+    const membersThat = (flag: keyof Standing): string[] =>
+      [...standings].filter(([, s]) => s[flag]).map(([name]) => name);
+    await this.recordOrders(entry, track, membersThat('owed'));
+    const leaving = membersThat('leaving');
+    if (owner.deleting && leaving.length === 0) return this.setFinalizer(entry, false);
+
+    const awaited = membersThat('awaited');
+    const patienceMs = this.awaitLanes(entry, track, awaited);
+    if (patienceMs > 0 && !urgent) return Math.min(patienceMs, wakeAt - Date.now());
+    await this.voidOrders(entry, standings);
+    await this.writeStatus(entry, track, surveyed, crd.fullStatus);
+    await this.parts.rollouts.settle(entry, surveyed.rollout);
+    const deadlines = leaving
+      .map((member) => this.parts.survey.timeLeft(entry, track, member) + 10)
+      .filter((ms) => ms > 0);
+    const askAgainMs = awaited.length > 0 ? patienceMs || this.patience() * ASK_AGAIN_FACTOR : Infinity;
+    const againMs = Math.min(askAgainMs, wakeAt - Date.now(), ...deadlines);
+    return Number.isFinite(againMs) ? againMs : undefined;
+  }
+
+  private patience(): number {
+    return PATIENCE_MS + this.parts.registry.all().length * PATIENCE_MS_PER_MEMBER;
+  }
+
+  /** Asks again where a job or a result may have been lost. Returns how much longer status should wait. */
+  private awaitLanes(entry: Entry, track: Track, members: string[]): number {
+    if (members.length === 0) {
+      track.awaited = undefined;
+      return 0;
+    }
+    const { ledger, queues } = this.parts;
+    const now = performance.now();
+    const { since = now, askedAt = now } = track.awaited ?? {};
+    const answering = members.filter((member) => ledger.lane(member).report?.state !== 'failing');
+    track.awaited = { members: new Set(answering), since, askedAt, shown: false };
+    const patience = this.patience();
+    const isBusy = (member: string): boolean => now - ledger.lane(member).lastResultAt < patience;
+    if (now - askedAt >= patience) {
+      track.awaited.askedAt = now;
+      for (const member of answering) if (!isBusy(member)) queues.addIfIdle(member, entry.owner.key);
+    }
+    const deadline = since + patience * (answering.some(isBusy) ? BUSY_FACTOR : 1);
+    track.awaited.shown = answering.length === 0 || now >= deadline;
+    // The last answer starts a pass by itself, so these can get rarer.
+    return track.awaited.shown ? 0 : Math.min(deadline - now, Math.max(patience, now - since));
+  }
+
+  private async recordOrders(entry: Entry, track: Track, members: string[]): Promise<void> {
+    const { hub, owners, registry, records, ledger } = this.parts;
+    const { owner } = entry;
+    if (members.length === 0 || (await owners.isUninstalling(entry.kind))) return;
+    for (const member of members) {
+      const registration = registry.get(member);
+      const clusterId = registration && ledger.clusterIdOf(registration);
+      if (clusterId !== undefined) await records.owe(clusterId, orderOf(owner, member));
+      track.owed.add(member);
+      if (!track.involved.delete(member)) continue;
+      const message = `${member}: the copies could not be removed in time, and will be when the member allows it`;
+      log.warn({ owner: owner.key, cluster: member }, message);
+      await warn(hub, entry.kind, entry.metadata, 'DeletionDeferred', message);
+    }
+  }
+
+  /** Should the owner be lost, no old order must meet a member that is placed again, or whose deletions are held. */
+  private async voidOrders({ owner }: Entry, standings: Map<string, Standing>): Promise<void> {
+    const { registry, records, ledger } = this.parts;
+    for (const [member, { row }] of standings) {
+      // A lane that delivers strikes the order itself.
+      const registration = row?.state === 'Succeeded' ? undefined : registry.get(member);
+      const isHeld = row?.reason === 'DeletionHeld';
+      const clusterId =
+        registration && (isHeld || isPlaced(owner, registration.member)) && ledger.clusterIdOf(registration);
+      if (!clusterId) continue;
+      for (const order of records.ordersFor(clusterId, owner.key)) {
+        if (order.uid === owner.uid && order.generation <= owner.generation) await records.settle(clusterId, order);
+      }
+    }
+  }
+
+  private async setFinalizer(entry: Entry, present: boolean): Promise<undefined> {
+    const { kind, metadata } = entry;
+    if (!present) await this.parts.rollouts.forget(entry.owner.key);
+    const others = (metadata.finalizers ?? []).filter((name) => name !== FINALIZER);
+    const patch = {
+      metadata: { resourceVersion: metadata.resourceVersion, finalizers: present ? [...others, FINALIZER] : others },
+    };
+    const written = await this.parts.hub.merge(kind, metadata, patch).catch(ignoring(404));
+    // Without its last finalizer the object is gone, whatever the answer shows.
+    if (written && present) this.parts.owners.put(written);
+  }
+
+  private async writeStatus(
+    entry: Entry,
+    track: Track,
+    { standings, rollout }: Surveyed,
+    full: boolean,
+  ): Promise<void> {
+    const { hub, owners } = this.parts;
+    const previous = track.written ?? entry.status;
+    const status = aggregate({
+      owner: entry.owner,
+      revision: entry.revision,
+      source: sourceInUseOf(entry.owner.source, entry.materials.source),
+      rows: [...standings.values()].flatMap(({ row }) => row ?? []),
+      rollout,
+      previous,
+      now: timestampOf(Date.now()),
+    });
+    const stored = full ? status : asOriginalStatus(status);
+    if (isSameJson(stored, entry.status)) return;
+    const written = await hub.setStatus(entry.kind, entry.metadata, stored).catch(ignoring(404));
+    if (!written) return;
+    // For a moment after a CRD is replaced, the API server still prunes by the old one.
+    if (full && (written.status as OwnerStatus | undefined)?.revision === undefined)
+      throw new Error('it dropped fields of the status that the CRD has; trying again');
+    track.written = full ? undefined : status;
+    owners.put(written);
+    await this.reportFailures(entry, status, previous);
+    await warnOfHolds(hub, entry, status, previous);
+  }
+
+  /** One Event per reason, however many members it strikes. */
+  private async reportFailures(entry: Entry, status: OwnerStatus, previous: OwnerStatus | undefined): Promise<void> {
+    const before = new Map(previous?.clusters?.map((row) => [row.name, row]));
+    const isNew = (row: ClusterStatus): boolean => {
+      const old = before.get(row.name);
+      return old?.reason !== row.reason || previous?.revision !== status.revision;
+    };
+    const failures = (status.clusters ?? []).filter((row) => row.state === 'Failed' && isNew(row));
+    for (const [reason = 'Failed', rows] of Map.groupBy(failures, (row) => row.reason)) {
+      const others = rows.length > 1 ? ` (and ${rows.length - 1} more)` : '';
+      const message = `${rows[0]?.name}${others}: ${rows[0]?.message}`;
+      log.warn({ owner: entry.owner.key, cluster: rows[0]?.name, reason }, message);
+      await warn(this.parts.hub, entry.kind, entry.metadata, reason, message);
+    }
+  }
+}
