@@ -1,6 +1,6 @@
 // The schema of the chart's values. `npm run generate` writes it to helm/values.schema.json.
 import { z } from 'zod';
-import { namespaceName } from '../dist/api/common.js';
+import { namespaceName } from '../dist/api/v1alpha1/common.js';
 import { environmentSchema } from '../dist/config/settings.js';
 
 /** Settings that follow from other values, or from the pod. Every other one can be given under `settings`. */

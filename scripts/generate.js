@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { allCrds } from '../dist/api/crds.js';
-import { crdsAsYaml } from '../dist/cli/crds.js';
+import { crdsAsYaml } from '../dist/cli/commands/crds.js';
 import { chartValues } from './chart-values.js';
 import { ROOT } from './tools.js';
 

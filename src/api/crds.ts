@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { rules } from './common.js';
+import { rules } from './v1alpha1/common.js';
 import { CRD, crdNameOf, type KindDefinition, MEMBER_CLUSTER, OWNER_KINDS } from './kinds.js';
 import type { KubeObject } from './kubernetes.js';
-import { LOCAL, memberClusterStatus } from './member-cluster.js';
-import { GIT_REPOSITORY, HELM_CHART, HELM_REPOSITORY, sourceStatus } from './sources.js';
-import { ownerStatus } from './status.js';
+import { LOCAL, memberClusterStatus } from './v1alpha1/member-cluster.js';
+import { GIT_REPOSITORY, HELM_CHART, HELM_REPOSITORY, sourceStatus } from './v1alpha1/sources.js';
+import { ownerStatus } from './v1alpha1/status.js';
 
 type Schema = Record<string, unknown>;
 

@@ -1,13 +1,13 @@
 import type { z } from 'zod';
-import { memberClusterSpec } from './member-cluster.js';
-import { clusterPropagationSpec, propagationSpec } from './propagation.js';
+import { memberClusterSpec } from './v1alpha1/member-cluster.js';
+import { clusterPropagationSpec, propagationSpec } from './v1alpha1/propagation.js';
 import {
   multiClusterApplicationSpec,
   multiClusterComponentSpec,
   multiClusterConfigMapSpec,
   multiClusterSecretSpec,
   verrazzanoProjectSpec,
-} from './verrazzano.js';
+} from './v1alpha1/verrazzano.js';
 
 /** What it takes to address the objects of a kind. */
 export interface Resource {

@@ -1,11 +1,11 @@
 /** What the admin API takes and gives. Its OpenAPI document and the dashboard's types come from here. */
 import { z } from 'zod';
-import { freeForm, namespaceName, objectName, stringMap } from './common.js';
-import { memberHolds } from './held-deletions.js';
+import { freeForm, namespaceName, objectName, stringMap } from './v1alpha1/common.js';
+import { memberHolds } from './v1alpha1/held-deletions.js';
 import { heldCopy } from './inspection.js';
 import { OWNER_KINDS } from './kinds.js';
-import { sourceView } from './sources.js';
-import { conditions, ownerStatus } from './status.js';
+import { sourceView } from './v1alpha1/sources.js';
+import { conditions, ownerStatus } from './v1alpha1/status.js';
 
 export const API_ROOT = '/api/v1';
 export const PAGE_SIZE = { default: 100, max: 500 };

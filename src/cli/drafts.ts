@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { namespaceName, objectName } from '../api/common.js';
+import { namespaceName, objectName } from '../api/v1alpha1/common.js';
 import { OWNER_KINDS, type OwnerKind, ownerKind } from '../api/kinds.js';
 import { groupOf, type KubeObject } from '../api/kubernetes.js';
 import { type ApiError, hasCode } from '../kube/errors.js';

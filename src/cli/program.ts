@@ -63,7 +63,7 @@ function addMembership(fleetcast: Command): void {
       .option('--label <key=value>', 'a label of the member; may be repeated', repeated)
       .option('--replace', 'take over a name that stands for another cluster, or a Secret that join did not make')
       .addOption(timeout('how long to wait for Ready; 0 does not wait', '1m')),
-    async (session, options, [name = '']) => (await import('./join.js')).join(session, name, options),
+    async (session, options, [name = '']) => (await import('./commands/join.js')).join(session, name, options),
   );
   onHub(
     fleetcast
@@ -75,7 +75,7 @@ function addMembership(fleetcast: Command): void {
       .option('--member-context <context>', 'also delete what join made on the member, through this context')
       .option('--member-kubeconfig <file>', "the kubeconfig that has it, if not the hub's")
       .addOption(timeout('how long to wait for the drain', '5m')),
-    async (session, options, [name = '']) => (await import('./unjoin.js')).unjoin(session, name, options),
+    async (session, options, [name = '']) => (await import('./commands/unjoin.js')).unjoin(session, name, options),
   );
   onHub(
     fleetcast
@@ -83,7 +83,7 @@ function addMembership(fleetcast: Command): void {
       .description('list the members, and why any is not Ready')
       .option('-l, --selector <selector>', 'only members with these labels')
       .addOption(output()),
-    async (session, options) => (await import('./clusters.js')).clusters(session, options),
+    async (session, options) => (await import('./commands/clusters.js')).clusters(session, options),
   );
 }
 
@@ -98,7 +98,7 @@ function addInspection(fleetcast: Command): void {
       .option('-w, --watch', 'print changes; for one object, until it is Ready or has failed')
       .addOption(timeout('how long to watch; by default, without end'))
       .addOption(output()),
-    async (session, options, words) => (await import('./status.js')).status(session, words, options),
+    async (session, options, words) => (await import('./commands/status.js')).status(session, words, options),
   );
   onHub(
     fleetcast
@@ -107,7 +107,7 @@ function addInspection(fleetcast: Command): void {
       .option('-A, --all-namespaces', 'list the sources of every namespace')
       .option('-l, --selector <selector>', 'only sources with these labels')
       .addOption(output()),
-    async (session, options) => (await import('./sources.js')).sources(session, options),
+    async (session, options) => (await import('./commands/sources.js')).sources(session, options),
   );
   onHub(
     fleetcast
@@ -117,7 +117,7 @@ function addInspection(fleetcast: Command): void {
       .option('-R, --recursive', 'also read the folders inside a folder')
       .option('--cluster <name>', 'only this member')
       .addOption(output()),
-    async (session, options, words) => (await import('./diff.js')).diff(session, words, options),
+    async (session, options, words) => (await import('./commands/diff.js')).diff(session, words, options),
     2,
   );
   onHub(
@@ -128,7 +128,7 @@ function addInspection(fleetcast: Command): void {
       .addOption(new Option('--delete', 'delete those that are listed, after asking').conflicts('output'))
       .option('-y, --yes', 'do not ask')
       .addOption(output()),
-    async (session, options, names) => (await import('./strays.js')).strays(session, names, options),
+    async (session, options, names) => (await import('./commands/strays.js')).strays(session, names, options),
   );
 }
 
@@ -138,7 +138,7 @@ function addApprove(parent: Command, description: string): void {
       .command('approve <object...>')
       .description(description)
       .option('--revision <revision>', 'refuse if the object is no longer at this revision'),
-    async (session, options, words) => (await import('./actions.js')).approve(session, words, options),
+    async (session, options, words) => (await import('./commands/actions.js')).approve(session, words, options),
   );
 }
 
@@ -150,7 +150,7 @@ function addActions(fleetcast: Command): void {
   ] as const;
   for (const [action, description] of actions) {
     onHub(fleetcast.command(`${action} <object...>`).description(description), async (session, _, words) =>
-      (await import('./actions.js')).act(session, action, words),
+      (await import('./commands/actions.js')).act(session, action, words),
     );
   }
   addApprove(
@@ -165,7 +165,7 @@ function addActions(fleetcast: Command): void {
       .option('--keep-crds', 'only release the finalizers; stop the service first')
       .option('-y, --yes', 'do not ask')
       .addOption(timeout('how long to wait for the CRDs to go', '5m')),
-    async (session, options) => (await import('./uninstall.js')).uninstall(session, options),
+    async (session, options) => (await import('./commands/uninstall.js')).uninstall(session, options),
   );
 }
 
@@ -180,11 +180,11 @@ function addRollouts(fleetcast: Command): void {
       .option('-w, --watch', 'print changes until it is complete or has stopped')
       .addOption(timeout('how long to watch; by default, without end'))
       .addOption(output()),
-    async (session, options, words) => (await import('./rollout.js')).rolloutStatus(session, words, options),
+    async (session, options, words) => (await import('./commands/rollout.js')).rolloutStatus(session, words, options),
   );
   onHub(
     rollout.command('history <object...>').description('list the stored revisions, newest first').addOption(output()),
-    async (session, options, words) => (await import('./rollout.js')).rolloutHistory(session, words, options),
+    async (session, options, words) => (await import('./commands/rollout.js')).rolloutHistory(session, words, options),
   );
   addApprove(rollout, 'let the revision of KIND/NAME into the stage that waits, and release its held deletions');
   onHub(
@@ -192,7 +192,7 @@ function addRollouts(fleetcast: Command): void {
       .command('undo <object...>')
       .description('send every member back to the last revision that succeeded everywhere; the spec stays as it is')
       .option('--to-revision <revision>', 'another revision that history shows as Succeeded'),
-    async (session, options, words) => (await import('./rollout.js')).undo(session, words, options),
+    async (session, options, words) => (await import('./commands/rollout.js')).undo(session, words, options),
   );
 }
 
@@ -226,7 +226,7 @@ export function program(): Command {
   fleetcast
     .command('crds')
     .description('print every CustomResourceDefinition as YAML')
-    .action(async () => (await import('./crds.js')).printCrds());
+    .action(async () => (await import('./commands/crds.js')).printCrds());
 
   fleetcast
     .command('demo')

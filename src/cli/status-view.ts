@@ -1,5 +1,5 @@
 import type { KubeObject } from '../api/kubernetes.js';
-import type { ClusterStatus, OwnerStatus } from '../api/status.js';
+import type { ClusterStatus, OwnerStatus } from '../api/v1alpha1/status.js';
 import { stateText, type Text } from './output.js';
 import { nameOf } from './targets.js';
 

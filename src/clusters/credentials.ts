@@ -1,6 +1,6 @@
 import { SECRET } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
-import { LOCAL } from '../api/member-cluster.js';
+import { LOCAL } from '../api/v1alpha1/member-cluster.js';
 import type { ExecPlugin, Settings } from '../config/settings.js';
 import { fieldOf } from '../core/model/json.js';
 import type { Hub } from '../kube/hub.js';

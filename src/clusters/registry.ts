@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { MEMBER_CLUSTER } from '../api/kinds.js';
 import type { KubeObject, ObjectMeta } from '../api/kubernetes.js';
 import { APPROVE_DELETIONS_ANNOTATION } from '../api/marks.js';
-import { LOCAL, type MemberClusterSpec, type MemberClusterStatus } from '../api/member-cluster.js';
+import { LOCAL, type MemberClusterSpec, type MemberClusterStatus } from '../api/v1alpha1/member-cluster.js';
 import { Settings } from '../config/settings.js';
 import { plainHash } from '../core/model/marks.js';
 import { memberOf, UNREGISTERED_LOCAL } from '../core/model/member.js';

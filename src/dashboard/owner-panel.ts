@@ -1,6 +1,6 @@
 import type { OwnerDiff } from '../api/inspection.js';
 import type { Action, ActionResult, PlacementDetail } from '../api/rest.js';
-import type { ClusterStatus } from '../api/status.js';
+import type { ClusterStatus } from '../api/v1alpha1/status.js';
 import { Approval } from './approval.js';
 import { type Client, pathOf } from './client.js';
 import { diffView } from './diff-view.js';

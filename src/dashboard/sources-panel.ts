@@ -1,5 +1,5 @@
 import type { Page } from '../api/rest.js';
-import type { SourceView } from '../api/sources.js';
+import type { SourceView } from '../api/v1alpha1/sources.js';
 import type { Client } from './client.js';
 import { badge, byId, facts, failure, fillIfChanged, h } from './dom.js';
 import { heading, type PanelView } from './panel-parts.js';

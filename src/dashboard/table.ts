@@ -1,6 +1,6 @@
 /** Filters and sorts the matrix. It knows nothing of the page. */
 import type { Matrix } from '../api/rest.js';
-import type { State } from '../api/status.js';
+import type { State } from '../api/v1alpha1/status.js';
 
 export type Owner = Matrix['owners'][number];
 

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { ensureTools, ROOT, toolsFolder } from '../../scripts/tools.js';
 import { startFleet } from './fleet.js';
 import { kubeconfigFor } from './kubeconfig.js';
-import { ROUND_TRIP_MS } from './latency-proxy.js';
-import { Narrator, shellWord } from './narrator.js';
+import { ROUND_TRIP_MS } from './lived-in/latency-proxy.js';
+import { Narrator, shellWord } from './tour/narrator.js';
 import type { Service } from './service.js';
-import { MEMBERS, Tour } from './tour.js';
+import { MEMBERS, Tour } from './tour/tour.js';
 
 /** Shows Fleetcast at work on a local fleet. In a terminal, the fleet then stays up until Ctrl-C. */
 export async function runDemo(): Promise<void> {

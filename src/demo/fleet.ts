@@ -1,6 +1,6 @@
 import type { ApiServer, ApiServerOptions } from './api-server.js';
 import { createCredentials } from './credentials.js';
-import type { LivedInServer } from './lived-in.js';
+import type { LivedInServer } from './lived-in/lived-in.js';
 import { Sandbox, type ServiceOptions } from './sandbox.js';
 import type { Service } from './service.js';
 import type { Valkey, ValkeyOptions } from './valkey.js';

@@ -6,7 +6,7 @@ import { guardedCleanup } from './cleanup.js';
 import type { Cluster, ClusterAccess } from './cluster.js';
 import type { Credentials } from './credentials.js';
 import { Etcd } from './etcd.js';
-import { LivedInServer } from './lived-in.js';
+import { LivedInServer } from './lived-in/lived-in.js';
 import { freePort, LOOPBACK } from './ports.js';
 import { outputOf, Program } from './program.js';
 import { fleetcast, Service } from './service.js';

@@ -8,7 +8,7 @@ import {
   ROLLBACK_ANNOTATION,
   SYNC_ANNOTATION,
 } from '../api/marks.js';
-import type { OwnerStatus } from '../api/status.js';
+import type { OwnerStatus } from '../api/v1alpha1/status.js';
 import { mergePatch, stepsOf, valueAt } from '../core/model/json.js';
 import { plainHash } from '../core/model/marks.js';
 import { type Owner, parseOwnerKey } from '../core/model/model.js';

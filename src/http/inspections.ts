@@ -11,11 +11,11 @@ import { ChartRenders } from '../charts/chart-renders.js';
 import { InspectError, Inspector } from '../inspect/inspector.js';
 import { Hub } from '../kube/hub.js';
 import { SourceContents } from '../sources/render/contents.js';
-import type { Caller } from './access/authenticator.js';
-import { Authorizer } from './access/authorizer.js';
-import { Visibility } from './access/visibility.js';
+import type { Caller } from './auth/authenticator.js';
+import { Authorizer } from './auth/authorizer.js';
+import { Visibility } from './auth/visibility.js';
 import { Problem } from './problem.js';
-import { Turns } from './turns.js';
+import { Turns } from './limits/turns.js';
 
 function withheld({ name }: MemberDiff): MemberDiff {
   const message = `The copies are rendered from MemberCluster ${name}, which you may not read`;

@@ -1,5 +1,5 @@
 import type { Matrix } from '../api/rest.js';
-import { type ClusterStatus, STATE_OF_REASON } from '../api/status.js';
+import { type ClusterStatus, STATE_OF_REASON } from '../api/v1alpha1/status.js';
 import type { Registration } from '../clusters/registry.js';
 import type { StoredOwner } from '../desired/owner-cache.js';
 import { byKey } from './paging.js';

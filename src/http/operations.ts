@@ -1,6 +1,6 @@
 import { applyDecorators, Get, HttpCode, Post } from '@nestjs/common';
 import type { z } from 'zod';
-import { freeForm } from '../api/common.js';
+import { freeForm } from '../api/v1alpha1/common.js';
 import { ownerDiff } from '../api/inspection.js';
 import * as rest from '../api/rest.js';
 

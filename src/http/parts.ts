@@ -1,19 +1,19 @@
-import { Admission } from './access/admission.js';
-import { Authenticator } from './access/authenticator.js';
-import { Authorizer } from './access/authorizer.js';
-import { HubAccess } from './access/hub-access.js';
-import { Visibility } from './access/visibility.js';
-import { ActionsController } from './actions.controller.js';
-import { ApprovalsController } from './approvals.controller.js';
-import { ClustersController } from './clusters.controller.js';
-import { GeneralController } from './general.controller.js';
+import { Admission } from './auth/admission.js';
+import { Authenticator } from './auth/authenticator.js';
+import { Authorizer } from './auth/authorizer.js';
+import { HubAccess } from './auth/hub-access.js';
+import { Visibility } from './auth/visibility.js';
+import { ActionsController } from './controllers/actions.controller.js';
+import { ApprovalsController } from './controllers/approvals.controller.js';
+import { ClustersController } from './controllers/clusters.controller.js';
+import { GeneralController } from './controllers/general.controller.js';
 import { Inspections } from './inspections.js';
-import { OwnersController } from './owners.controller.js';
-import { PagesController } from './pages.controller.js';
-import { PreviewController } from './preview.controller.js';
-import { ProbesController } from './probes.controller.js';
+import { OwnersController } from './controllers/owners.controller.js';
+import { PagesController } from './controllers/pages.controller.js';
+import { PreviewController } from './controllers/preview.controller.js';
+import { ProbesController } from './controllers/probes.controller.js';
 import { Readiness } from './readiness.js';
-import { SourcesController } from './sources.controller.js';
+import { SourcesController } from './controllers/sources.controller.js';
 
 export const HTTP_CONTROLLERS = [
   ProbesController,

@@ -5,7 +5,7 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import type { Settings } from '../config/settings.js';
 import { MAX_OBJECT_BYTES, MIB } from '../core/model/limits.js';
-import { Admission } from './access/admission.js';
+import { Admission } from './auth/admission.js';
 import { Problem, ProblemFilter, sendProblem } from './problem.js';
 import { followRenewals, readKeyPair } from './tls.js';
 

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { CONFIG_MAP, MEMBER_CLUSTER, NAMESPACE, ownerKind, SECRET } from '../api/kinds.js';
 import type { KubeObject, Labels } from '../api/kubernetes.js';
 import { DIGEST_KEY_SECRET } from '../api/marks.js';
-import { LOCAL, type MemberClusterSpec, type MemberClusterStatus } from '../api/member-cluster.js';
+import { LOCAL, type MemberClusterSpec, type MemberClusterStatus } from '../api/v1alpha1/member-cluster.js';
 import { type Lookup, type Query, queryKeyOf } from '../api/references.js';
 import { adapt } from '../core/adapters/adapt.js';
 import { Gatherer } from '../core/references/gather.js';

@@ -3,7 +3,7 @@ import type { HeldCopy, MemberDiff, ObjectDiff, OwnerDiff } from '../api/inspect
 import { ownerKind } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { HUB_LABEL, OWNER_LABEL } from '../api/marks.js';
-import type { OwnerStatus } from '../api/status.js';
+import type { OwnerStatus } from '../api/v1alpha1/status.js';
 import { adapt } from '../core/adapters/adapt.js';
 import { isInEveryNamespace } from '../core/apply/made-by-kubernetes.js';
 import { DiffBudget } from '../core/drift/diff.js';

@@ -1,5 +1,5 @@
-import { holdOf, waitingAmong } from '../api/held-deletions.js';
-import type { OwnerStatus } from '../api/status.js';
+import { holdOf, waitingAmong } from '../api/v1alpha1/held-deletions.js';
+import type { OwnerStatus } from '../api/v1alpha1/status.js';
 import type { Entry } from '../desired/desired-state.js';
 import type { KubeClient } from '../kube/client.js';
 import { log } from '../telemetry/log.js';

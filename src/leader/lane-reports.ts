@@ -1,4 +1,4 @@
-import { LOCAL } from '../api/member-cluster.js';
+import { LOCAL } from '../api/v1alpha1/member-cluster.js';
 import { identityOf, type Registration } from '../clusters/registry.js';
 import { isSameJson } from '../core/model/json.js';
 import type { MemberReport, SyncResult } from '../core/status/reports.js';

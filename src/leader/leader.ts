@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { OWNER_KINDS } from '../api/kinds.js';
-import { rolloutStatus } from '../api/rollout.js';
+import { rolloutStatus } from '../api/v1alpha1/rollout.js';
 import { ClusterRecords } from '../clusters/records.js';
 import { Registry } from '../clusters/registry.js';
 import { Settings } from '../config/settings.js';

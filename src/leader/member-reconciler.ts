@@ -1,6 +1,6 @@
 import { MEMBER_CLUSTER } from '../api/kinds.js';
 import { type Condition, timestampOf } from '../api/kubernetes.js';
-import { LOCAL, type MemberClusterStatus } from '../api/member-cluster.js';
+import { LOCAL, type MemberClusterStatus } from '../api/v1alpha1/member-cluster.js';
 import type { Registration, Registry } from '../clusters/registry.js';
 import { isSameJson } from '../core/model/json.js';
 import { memberStatusFrom } from '../core/status/cluster-status.js';

@@ -1,6 +1,6 @@
 import { timestampOf } from '../api/kubernetes.js';
 import { FINALIZER } from '../api/marks.js';
-import type { ClusterStatus, OwnerStatus } from '../api/status.js';
+import type { ClusterStatus, OwnerStatus } from '../api/v1alpha1/status.js';
 import type { ClusterRecords } from '../clusters/records.js';
 import type { Registry } from '../clusters/registry.js';
 import { aggregate, asOriginalStatus } from '../core/status/aggregate.js';

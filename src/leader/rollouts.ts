@@ -1,4 +1,4 @@
-import type { RolloutSpec, RolloutStatus } from '../api/rollout.js';
+import type { RolloutSpec, RolloutStatus } from '../api/v1alpha1/rollout.js';
 import { isSameJson } from '../core/model/json.js';
 import { plainHash } from '../core/model/marks.js';
 import { newsIn, ordersIn } from '../core/rollout/changes.js';

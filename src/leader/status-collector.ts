@@ -1,5 +1,5 @@
-import { holdOf } from '../api/held-deletions.js';
-import type { ClusterStatus, OwnerStatus } from '../api/status.js';
+import { holdOf } from '../api/v1alpha1/held-deletions.js';
+import type { ClusterStatus, OwnerStatus } from '../api/v1alpha1/status.js';
 import type { Registration, Registry } from '../clusters/registry.js';
 import { rowOf } from '../core/status/aggregate.js';
 import { type BrakeLimits, trips, tripsAcross } from '../core/brake/brake.js';

@@ -7,7 +7,7 @@ import { unescape } from 'node:querystring';
 import { pipeline } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
 import type { KubeObject } from '../api/kubernetes.js';
-import { GIT_REPOSITORY, HELM_REPOSITORY, type HelmChartSpec } from '../api/sources.js';
+import { GIT_REPOSITORY, HELM_REPOSITORY, type HelmChartSpec } from '../api/v1alpha1/sources.js';
 import { Settings, SetupError } from '../config/settings.js';
 import { Hub } from '../kube/hub.js';
 import { log, messageOf } from '../telemetry/log.js';

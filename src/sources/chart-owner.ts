@@ -1,5 +1,5 @@
 import type { KubeObject } from '../api/kubernetes.js';
-import { HELM_CHART, HELM_REPOSITORY, type HelmChartSpec } from '../api/sources.js';
+import { HELM_CHART, HELM_REPOSITORY, type HelmChartSpec } from '../api/v1alpha1/sources.js';
 import { isSameJson } from '../core/model/json.js';
 import { ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';

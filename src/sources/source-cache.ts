@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { CRD, crdNameOf, type KindDefinition } from '../api/kinds.js';
 import { type KubeObject, withoutManagedFields } from '../api/kubernetes.js';
-import { SOURCE_KINDS } from '../api/sources.js';
+import { SOURCE_KINDS } from '../api/v1alpha1/sources.js';
 import { hasCode } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';

@@ -1,6 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { type KubeObject, timestampOf } from '../api/kubernetes.js';
-import { HELM_CHART, HELM_REPOSITORY, type HelmChartSpec, SOURCE_KINDS, SYNC_AT_ANNOTATION } from '../api/sources.js';
+import {
+  HELM_CHART,
+  HELM_REPOSITORY,
+  type HelmChartSpec,
+  SOURCE_KINDS,
+  SYNC_AT_ANNOTATION,
+} from '../api/v1alpha1/sources.js';
 import { Coordinator } from '../coordination/coordinator.js';
 import { millisecondsOf } from '../api/duration.js';
 import { isSameJson } from '../core/model/json.js';

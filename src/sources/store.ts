@@ -4,7 +4,7 @@ import { mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import type { KubeObject } from '../api/kubernetes.js';
-import { SOURCE_KINDS, type SourceStatus } from '../api/sources.js';
+import { SOURCE_KINDS, type SourceStatus } from '../api/v1alpha1/sources.js';
 import { Settings } from '../config/settings.js';
 import { SourceFailure } from './failure.js';
 

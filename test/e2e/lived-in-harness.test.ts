@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { ROUND_TRIP_MS } from '../../src/demo/latency-proxy.js';
+import { ROUND_TRIP_MS } from '../../src/demo/lived-in/latency-proxy.js';
 import { Cluster } from '../../src/demo/cluster.js';
 import {
   conditionOf,

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import * as openpgp from 'openpgp';
 import { parse } from 'yaml';
 import { allCrds } from '../../src/api/crds.js';
-import { SYNC_AT_ANNOTATION } from '../../src/api/sources.js';
+import { SYNC_AT_ANNOTATION } from '../../src/api/v1alpha1/sources.js';
 import { apiClient, userWith } from '../support/admin-api.js';
 import { GitServer, type Repository, sshKeyPair } from '../support/git-server.js';
 import { HelmRepositoryServer } from '../support/helm-repository.js';

@@ -1,11 +1,11 @@
 export { ApiError } from '../../src/demo/cluster.js';
-export type { LivedInServer } from '../../src/demo/lived-in.js';
+export type { LivedInServer } from '../../src/demo/lived-in/lived-in.js';
 export { freePort } from '../../src/demo/ports.js';
 export { outputOf, runCommand } from '../../src/demo/program.js';
 export { register, SYSTEM_NAMESPACE } from '../../src/demo/registration.js';
 export { fleetcast } from '../../src/demo/service.js';
 export { consistently, eventually } from '../../src/demo/wait.js';
-export { INJECTED } from '../../src/demo/webhooks.js';
+export { INJECTED } from '../../src/demo/lived-in/webhooks.js';
 export { finishRollout } from '../../src/demo/workload.js';
 export * from './manifests.js';
 export * from './status.js';

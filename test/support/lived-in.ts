@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect } from '@jest/globals';
 import { stringify } from 'yaml';
 import type { Cluster } from '../../src/demo/cluster.js';
-import type { LivedInServer } from '../../src/demo/lived-in.js';
+import type { LivedInServer } from '../../src/demo/lived-in/lived-in.js';
 import { outputOf } from '../../src/demo/program.js';
 import { consistently } from '../../src/demo/wait.js';
 import { adminToken, apiClient } from './admin-api.js';

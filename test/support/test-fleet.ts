@@ -3,7 +3,7 @@ import { afterAll, afterEach, beforeAll, beforeEach } from '@jest/globals';
 import type { ApiServer } from '../../src/demo/api-server.js';
 import { Cluster, type ClusterAccess, type Manifest } from '../../src/demo/cluster.js';
 import type { Backup } from '../../src/demo/etcd.js';
-import type { LivedInServer } from '../../src/demo/lived-in.js';
+import type { LivedInServer } from '../../src/demo/lived-in/lived-in.js';
 import type { Program } from '../../src/demo/program.js';
 import { register, type RegistrationOptions } from '../../src/demo/registration.js';
 import { Sandbox, type ServiceOptions } from '../../src/demo/sandbox.js';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { STATE_OF_REASON } from '../../src/api/status.js';
+import { STATE_OF_REASON } from '../../src/api/v1alpha1/status.js';
 import { aggregate, asOriginalStatus, rowOf } from '../../src/core/status/aggregate.js';
 import { capped } from '../../src/core/status/conditions.js';
 import { standingOf } from '../../src/core/status/member-state.js';

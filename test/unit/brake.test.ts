@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { holdOf, holdText, waitingAmong } from '../../src/api/held-deletions.js';
+import { holdOf, holdText, waitingAmong } from '../../src/api/v1alpha1/held-deletions.js';
 import { memberApproval, ownerApproval } from '../../src/core/model/actions.js';
 import { applyBrake, type Case, type Peer, type Ticket, trips, tripsAcross } from '../../src/core/brake/brake.js';
 

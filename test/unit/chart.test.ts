@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { allCrds } from '../../src/api/crds.js';
-import { clusterPropagationSpec } from '../../src/api/propagation.js';
+import { clusterPropagationSpec } from '../../src/api/v1alpha1/propagation.js';
 import { environmentSchema, Settings } from '../../src/config/settings.js';
 import { runCommand } from '../../src/demo/program.js';
 import { helmTemplate, rendered } from '../support/helm.js';

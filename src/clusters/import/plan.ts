@@ -1,6 +1,6 @@
 import type { KubeObject, Labels } from '../../api/kubernetes.js';
 import { MARK_PREFIX } from '../../api/marks.js';
-import { LOCAL, type MemberClusterSpec } from '../../api/member-cluster.js';
+import { LOCAL, type MemberClusterSpec } from '../../api/v1alpha1/member-cluster.js';
 import {
   IMPORT_ANNOTATION,
   IMPORTED_FROM_ANNOTATION,

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
-import { clusterPlacement } from '../../api/common.js';
+import { clusterPlacement } from '../../api/v1alpha1/common.js';
 import type { OwnerKind } from '../../api/kinds.js';
 import type { KubeObject } from '../../api/kubernetes.js';
-import type { RolloutSpec } from '../../api/rollout.js';
+import type { RolloutSpec } from '../../api/v1alpha1/rollout.js';
 import { fieldOf, isDeeperThan, isObject, mapValues } from '../model/json.js';
 import { MAX_NESTING } from '../model/limits.js';
 import { isSuspended } from '../model/member.js';

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { KubeObject } from '../../api/kubernetes.js';
-import { LOCAL } from '../../api/member-cluster.js';
-import type { verrazzanoProjectSpec } from '../../api/verrazzano.js';
+import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
+import type { verrazzanoProjectSpec } from '../../api/v1alpha1/verrazzano.js';
 import type { Finding, Owner } from '../model/model.js';
 import { MANAGED } from './wrappers.js';
 

@@ -1,4 +1,4 @@
-import type { ClusterPropagationSpec } from '../../api/propagation.js';
+import type { ClusterPropagationSpec } from '../../api/v1alpha1/propagation.js';
 import { type Finding, type Owner, ownerKeyOf } from '../model/model.js';
 import { adaptSource, sourceProblem } from './source.js';
 

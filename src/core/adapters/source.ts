@@ -1,5 +1,5 @@
-import type { ClusterPropagationSpec } from '../../api/propagation.js';
-import { MAX_RELEASE_NAME_LENGTH, OWN_SOURCE_API } from '../../api/source-reference.js';
+import type { ClusterPropagationSpec } from '../../api/v1alpha1/propagation.js';
+import { MAX_RELEASE_NAME_LENGTH, OWN_SOURCE_API } from '../../api/v1alpha1/source-reference.js';
 import type { Finding, Owner } from '../model/model.js';
 
 export function sourceProblem(

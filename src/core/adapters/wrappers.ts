@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Labels } from '../../api/kubernetes.js';
 import { VERRAZZANO_MANAGED_LABEL } from '../../api/marks.js';
-import type { multiClusterApplicationSpec } from '../../api/verrazzano.js';
+import type { multiClusterApplicationSpec } from '../../api/v1alpha1/verrazzano.js';
 import { type Owner, ownerKeyOf, type Reference } from '../model/model.js';
 
 export const OAM = 'core.oam.dev/v1alpha2';

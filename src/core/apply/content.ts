@@ -1,4 +1,4 @@
-import type { PolicySpec } from '../../api/common.js';
+import type { PolicySpec } from '../../api/v1alpha1/common.js';
 import type { KubeObject } from '../../api/kubernetes.js';
 import type { Marks, Wanted } from '../model/model.js';
 import { type Drift, driftOf } from '../drift/drift.js';

@@ -1,4 +1,4 @@
-import type { PolicySpec } from '../../api/common.js';
+import type { PolicySpec } from '../../api/v1alpha1/common.js';
 import type { FieldSet, KubeObject } from '../../api/kubernetes.js';
 import { fieldOf, mergePatch, replaceAt, stepsOf, valueAt } from '../model/json.js';
 import { targets } from '../render/overrides.js';

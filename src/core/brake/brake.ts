@@ -1,5 +1,5 @@
-import { type Hold, holdOf, JOINED } from '../../api/held-deletions.js';
-import type { ClusterStatus } from '../../api/status.js';
+import { type Hold, holdOf, JOINED } from '../../api/v1alpha1/held-deletions.js';
+import type { ClusterStatus } from '../../api/v1alpha1/status.js';
 
 export interface BrakeLimits {
   copies: number;

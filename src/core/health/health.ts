@@ -1,5 +1,5 @@
 import { groupKindOf, type KubeObject } from '../../api/kubernetes.js';
-import type { HealthCheckSpec } from '../../api/propagation.js';
+import type { HealthCheckSpec } from '../../api/v1alpha1/propagation.js';
 import { Budget, evaluate, ExpressionError } from '../cel/expression.js';
 import { byConventions } from '../known-kinds/health.js';
 import { knownKindOf } from '../known-kinds/known-kinds.js';

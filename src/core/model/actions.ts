@@ -1,4 +1,4 @@
-import { deletions, holdOf, type MemberHolds, waitingAmong } from '../../api/held-deletions.js';
+import { deletions, holdOf, type MemberHolds, waitingAmong } from '../../api/v1alpha1/held-deletions.js';
 import type { KubeObject } from '../../api/kubernetes.js';
 import {
   APPROVE_ANNOTATION,
@@ -7,10 +7,10 @@ import {
   SUSPEND_ANNOTATION,
   SYNC_ANNOTATION,
 } from '../../api/marks.js';
-import type { MemberClusterStatus } from '../../api/member-cluster.js';
+import type { MemberClusterStatus } from '../../api/v1alpha1/member-cluster.js';
 import type { Action } from '../../api/rest.js';
-import { stageApproval } from '../../api/rollout.js';
-import type { OwnerStatus } from '../../api/status.js';
+import { stageApproval } from '../../api/v1alpha1/rollout.js';
+import type { OwnerStatus } from '../../api/v1alpha1/status.js';
 
 /** A merge patch for an action. It never touches the spec, so a GitOps tool does not undo it. */
 export function actionPatch(action: Action, requestId: string): object {

@@ -1,4 +1,4 @@
-export { MAX_FAN_OUT_NAMESPACES, MAX_OBJECTS_PER_OWNER } from '../../api/propagation.js';
+export { MAX_FAN_OUT_NAMESPACES, MAX_OBJECTS_PER_OWNER } from '../../api/v1alpha1/propagation.js';
 
 export const MIB = 1024 * 1024;
 

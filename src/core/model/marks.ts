@@ -2,7 +2,7 @@ import { createHmac, hash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
 import { groupKindOf, type KubeObject, type Labels } from '../../api/kubernetes.js';
 import * as names from '../../api/marks.js';
-import { LOCAL } from '../../api/member-cluster.js';
+import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
 import { isBootstrapped } from '../apply/made-by-kubernetes.js';
 import { fieldOf, filterEntries } from './json.js';
 import { type Copy, copyKeyOf, type Marks, type Owner, type RestartMarks } from './model.js';

@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../api/kubernetes.js';
 import { SUSPEND_ANNOTATION } from '../../api/marks.js';
-import { LOCAL, type MemberClusterSpec } from '../../api/member-cluster.js';
+import { LOCAL, type MemberClusterSpec } from '../../api/v1alpha1/member-cluster.js';
 import { fieldOf } from './json.js';
 import type { Member } from './model.js';
 

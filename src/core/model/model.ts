@@ -1,8 +1,8 @@
-import type { LabelSelector, PolicySpec } from '../../api/common.js';
+import type { LabelSelector, PolicySpec } from '../../api/v1alpha1/common.js';
 import { groupKindOf, type KubeObject, type Labels } from '../../api/kubernetes.js';
-import type { FeedbackRule, HealthCheckSpec, Override, ResourceReference } from '../../api/propagation.js';
-import type { RolloutSpec } from '../../api/rollout.js';
-import type { Reason } from '../../api/status.js';
+import type { FeedbackRule, HealthCheckSpec, Override, ResourceReference } from '../../api/v1alpha1/propagation.js';
+import type { RolloutSpec } from '../../api/v1alpha1/rollout.js';
+import type { Reason } from '../../api/v1alpha1/status.js';
 import type { Source } from '../source/material.js';
 
 /** What status says about one owner on one member. */

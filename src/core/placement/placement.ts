@@ -1,4 +1,4 @@
-import type { ClusterChoice } from '../../api/common.js';
+import type { ClusterChoice } from '../../api/v1alpha1/common.js';
 import type { Labels } from '../../api/kubernetes.js';
 import type { Choice, Finding, Member, Owner } from '../model/model.js';
 import { matches } from './selector.js';

@@ -1,4 +1,4 @@
-import type { LabelSelector } from '../../api/common.js';
+import type { LabelSelector } from '../../api/v1alpha1/common.js';
 import type { Labels } from '../../api/kubernetes.js';
 import { fieldOf } from '../model/json.js';
 

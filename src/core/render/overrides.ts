@@ -1,7 +1,7 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
 import { groupOf, isSecret, type KubeObject } from '../../api/kubernetes.js';
-import type { Target } from '../../api/common.js';
-import type { Override } from '../../api/propagation.js';
+import type { Target } from '../../api/v1alpha1/common.js';
+import type { Override } from '../../api/v1alpha1/propagation.js';
 import { fieldOf, mergePatch } from '../model/json.js';
 import { MAX_OBJECT_BYTES, MIB } from '../model/limits.js';
 import { type Member, RenderError } from '../model/model.js';

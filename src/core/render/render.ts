@@ -1,6 +1,6 @@
 import { groupKindOf, isCrd, isSecret, type KubeObject } from '../../api/kubernetes.js';
-import { LOCAL } from '../../api/member-cluster.js';
-import type { Override } from '../../api/propagation.js';
+import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
+import type { Override } from '../../api/v1alpha1/propagation.js';
 import { carriedFor, type Placed } from '../references/carry.js';
 import { withoutServerFields } from './clean.js';
 import { filterEntries, isDeeperThan, isObject, mapValues, valueAt } from '../model/json.js';

@@ -6,7 +6,7 @@ import {
   type RolloutStatus,
   type StageSpec,
   type StageStatus,
-} from '../../api/rollout.js';
+} from '../../api/v1alpha1/rollout.js';
 import type { Decision, RolloutInput, RolloutMember } from './input.js';
 import { slotsOf } from './stages.js';
 

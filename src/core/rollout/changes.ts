@@ -1,4 +1,4 @@
-import type { RolloutStatus } from '../../api/rollout.js';
+import type { RolloutStatus } from '../../api/v1alpha1/rollout.js';
 
 /** What lanes act on, and the end of a soak, which must not begin anew with each pass. */
 export function ordersIn(status: RolloutStatus | undefined): unknown {

@@ -1,5 +1,5 @@
 import { timestampOf } from '../../api/kubernetes.js';
-import { type Assignment, parseUndo, type PastRevision, type RolloutStatus } from '../../api/rollout.js';
+import { type Assignment, parseUndo, type PastRevision, type RolloutStatus } from '../../api/v1alpha1/rollout.js';
 import { capped } from '../status/conditions.js';
 import { MAX_MESSAGE_BYTES, REVISIONS_KEPT } from '../model/limits.js';
 import { plainHash } from '../model/marks.js';

@@ -1,4 +1,4 @@
-import type { PastRevision, RolloutSpec, RolloutStatus } from '../../api/rollout.js';
+import type { PastRevision, RolloutSpec, RolloutStatus } from '../../api/v1alpha1/rollout.js';
 import type { Finding } from '../model/model.js';
 
 /**

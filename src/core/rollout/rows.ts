@@ -1,5 +1,5 @@
-import type { RolloutStatus } from '../../api/rollout.js';
-import { STATE_OF_REASON } from '../../api/status.js';
+import type { RolloutStatus } from '../../api/v1alpha1/rollout.js';
+import { STATE_OF_REASON } from '../../api/v1alpha1/status.js';
 import { type Row, rowOf } from '../status/aggregate.js';
 import type { Finding } from '../model/model.js';
 import type { Evidence, Standing } from '../status/member-state.js';

@@ -1,4 +1,4 @@
-import { LAST_STAGE, type RolloutSpec, type RolloutStatus, type StageSpec } from '../../api/rollout.js';
+import { LAST_STAGE, type RolloutSpec, type RolloutStatus, type StageSpec } from '../../api/v1alpha1/rollout.js';
 import type { Member } from '../model/model.js';
 import { chooses, choiceOf } from '../placement/placement.js';
 

@@ -1,5 +1,5 @@
 import { isSecret, type KubeObject } from '../../api/kubernetes.js';
-import type { Override } from '../../api/propagation.js';
+import type { Override } from '../../api/v1alpha1/propagation.js';
 import { stepsOf } from '../model/json.js';
 import type { Clearance, Path } from '../render/substitute.js';
 

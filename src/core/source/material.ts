@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import type { SourceInUse, SourceReference } from '../../api/source-reference.js';
+import type { SourceInUse, SourceReference } from '../../api/v1alpha1/source-reference.js';
 import { capped } from '../status/conditions.js';
 import { valueAt } from '../model/json.js';
 import { MAX_MESSAGE_BYTES } from '../model/limits.js';

@@ -1,5 +1,5 @@
 import type { Condition, KubeObject } from '../../api/kubernetes.js';
-import type { Artifact, SourceStatus } from '../../api/sources.js';
+import type { Artifact, SourceStatus } from '../../api/v1alpha1/sources.js';
 import { capped, withTransitionTimes } from '../status/conditions.js';
 import { MAX_MESSAGE_BYTES } from '../model/limits.js';
 

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import type { HelmChartSpec, SourceStatus, SourceView } from '../../api/sources.js';
+import type { HelmChartSpec, SourceStatus, SourceView } from '../../api/v1alpha1/sources.js';
 import { readyOf } from './status.js';
 
 /** A URL without the parts that can hold credentials. */

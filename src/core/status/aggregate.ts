@@ -1,5 +1,5 @@
 import type { Condition } from '../../api/kubernetes.js';
-import { type ClusterStatus, type OwnerStatus, type State, STATE_OF_REASON } from '../../api/status.js';
+import { type ClusterStatus, type OwnerStatus, type State, STATE_OF_REASON } from '../../api/v1alpha1/status.js';
 import { capped, withTransitionTimes } from './conditions.js';
 import { isSameJson } from '../model/json.js';
 import { MAX_MESSAGE_BYTES, STATUS_TEXT_BYTES } from '../model/limits.js';

@@ -1,5 +1,5 @@
 import { isSecret, type KubeObject } from '../../api/kubernetes.js';
-import { STATE_OF_REASON } from '../../api/status.js';
+import { STATE_OF_REASON } from '../../api/v1alpha1/status.js';
 import { Budget, evaluate, ExpressionError } from '../cel/expression.js';
 import { healthOf } from '../health/health.js';
 import { MAX_FEEDBACK_BYTES } from '../model/limits.js';

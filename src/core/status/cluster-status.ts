@@ -1,6 +1,6 @@
-import { deletions, type MemberHolds } from '../../api/held-deletions.js';
+import { deletions, type MemberHolds } from '../../api/v1alpha1/held-deletions.js';
 import type { Condition } from '../../api/kubernetes.js';
-import type { MemberClusterStatus } from '../../api/member-cluster.js';
+import type { MemberClusterStatus } from '../../api/v1alpha1/member-cluster.js';
 import { capped, withTransitionTimes } from './conditions.js';
 import { MAX_MESSAGE_BYTES } from '../model/limits.js';
 import type { Member } from '../model/model.js';

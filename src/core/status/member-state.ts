@@ -1,4 +1,4 @@
-import type { ClusterStatus } from '../../api/status.js';
+import type { ClusterStatus } from '../../api/v1alpha1/status.js';
 import { type Row, rowOf } from './aggregate.js';
 import type { Answer } from '../placement/placement.js';
 import type { Reachability, SyncResult } from './reports.js';

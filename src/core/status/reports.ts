@@ -1,4 +1,4 @@
-import type { Hold, MemberHolds } from '../../api/held-deletions.js';
+import type { Hold, MemberHolds } from '../../api/v1alpha1/held-deletions.js';
 import type { Finding } from '../model/model.js';
 
 /** What a lane found for one owner. It passes through Redis, so it holds no content. */

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import type { ClusterStatus, Reason } from '../../api/status.js';
+import type { ClusterStatus, Reason } from '../../api/v1alpha1/status.js';
 import { describe } from '../../core/model/model.js';
 import type { Entry } from '../../desired/desired-state.js';
 import type { Pass } from '../context.js';

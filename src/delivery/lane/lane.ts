@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LOCAL } from '../../api/member-cluster.js';
+import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
 import { MemberConnection } from '../../clusters/connection.js';
 import { identityOf, type Registration } from '../../clusters/registry.js';
 import { isSameJson } from '../../core/model/json.js';

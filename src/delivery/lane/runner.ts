@@ -1,5 +1,5 @@
 import type { Registration } from '../../clusters/registry.js';
-import { STATE_OF_REASON } from '../../api/status.js';
+import { STATE_OF_REASON } from '../../api/v1alpha1/status.js';
 import type { SyncResult } from '../../core/status/reports.js';
 import { basisOf, type Entry } from '../../desired/desired-state.js';
 import { backoffMs } from '../../workqueue/backoff.js';

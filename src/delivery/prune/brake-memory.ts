@@ -1,4 +1,4 @@
-import { type MemberHolds, waitingAmong } from '../../api/held-deletions.js';
+import { type MemberHolds, waitingAmong } from '../../api/v1alpha1/held-deletions.js';
 import { type Approvals, isFirm, isJoined, isReleased, type Ticket } from '../../core/brake/brake.js';
 
 /** What a lane remembers of the deletion brake. Status has the holds too, so a restart loses none. */

@@ -1,5 +1,5 @@
-import { type Hold, holdOf, holdText } from '../../api/held-deletions.js';
-import type { ClusterStatus } from '../../api/status.js';
+import { type Hold, holdOf, holdText } from '../../api/v1alpha1/held-deletions.js';
+import type { ClusterStatus } from '../../api/v1alpha1/status.js';
 import {
   applyBrake,
   type BrakeLimits,

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { KubeObject } from '../../api/kubernetes.js';
-import type { GitRepositorySpec } from '../../api/sources.js';
+import type { GitRepositorySpec } from '../../api/v1alpha1/sources.js';
 import { plainHash } from '../../core/model/marks.js';
 import { readyOf } from '../../core/source/status.js';
 import { shown } from '../../core/source/view.js';

@@ -1,4 +1,4 @@
-import type { GitRepositorySpec } from '../../api/sources.js';
+import type { GitRepositorySpec } from '../../api/v1alpha1/sources.js';
 import { highestTagIn, isRange } from '../../core/source/versions.js';
 import { SourceFailure } from '../failure.js';
 import type { GitRemote } from './remote.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import type { KubeObject } from '../../api/kubernetes.js';
-import { HELM_REPOSITORY, type HelmChartSpec } from '../../api/sources.js';
+import { HELM_REPOSITORY, type HelmChartSpec } from '../../api/v1alpha1/sources.js';
 import { plainHash } from '../../core/model/marks.js';
 import { readyOf } from '../../core/source/status.js';
 import { highestIn, isRange } from '../../core/source/versions.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import pLimit from 'p-limit';
 import type { KubeObject } from '../../api/kubernetes.js';
-import type { HelmRepositorySpec } from '../../api/sources.js';
+import type { HelmRepositorySpec } from '../../api/v1alpha1/sources.js';
 import { shown } from '../../core/source/view.js';
 import { httpCredentials, readSecret } from '../credentials.js';
 import { SourceFailure } from '../failure.js';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { KubeObject } from '../../api/kubernetes.js';
-import { FLUX_SOURCE_API } from '../../api/source-reference.js';
+import { FLUX_SOURCE_API } from '../../api/v1alpha1/source-reference.js';
 import { Settings } from '../../config/settings.js';
 import { describe } from '../../core/model/model.js';
 import { artifactOf, type SourceMaterial } from '../../core/source/material.js';

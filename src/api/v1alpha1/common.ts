@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import { DURATION } from '../duration.js';
+
+/** Metadata that gives a schema rules for the API server to check at `kubectl apply`. */
+export function rules(...pairs: [rule: string, message: string][]): Record<string, unknown> {
+  return { 'x-kubernetes-validations': pairs.map(([rule, message]) => ({ rule, message })) };
+}
+
+export const stringMap = z.record(z.string(), z.string());
+export const freeForm = z.looseObject({});
+export const objectName = z.string().min(1).max(253);
+export const namespaceName = z
+  .string()
+  .max(63)
+  .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
+export const apiVersion = z
+  .string()
+  .max(317)
+  .regex(/^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$/)
+  .describe('API group and version, such as v1 or apps/v1.');
+export const kindName = z
+  .string()
+  .max(63)
+  .regex(/^[A-Za-z][-A-Za-z0-9]*$/)
+  .describe('Kind of the object, such as Secret.');
+
+const requirement = z
+  .object({
+    key: z.string().min(1).max(317).describe('Label key.'),
+    operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']).describe('How the label is compared.'),
+    values: z.array(z.string()).max(1000).optional().describe('Values for In and NotIn.'),
+  })
+  .meta(
+    rules([
+      "(self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)",
+      'In and NotIn need values; Exists and DoesNotExist take none',
+    ]),
+  );
+
+export const labelSelector = z
+  .object({
+    matchLabels: stringMap.optional().describe('Labels that must all be present with these values.'),
+    matchExpressions: z.array(requirement).max(64).optional().describe('Requirements that must all hold.'),
+  })
+  // As in Kubernetes. Otherwise a server-side apply that changes a selector to {} turns it into null, and is refused.
+  .meta({ 'x-kubernetes-map-type': 'atomic' });
+export type LabelSelector = z.infer<typeof labelSelector>;
+
+export const clusterChoice = {
+  clusters: z
+    .array(z.object({ name: z.string().describe('Name of a MemberCluster, or local for the hub.') }))
+    .max(5000)
+    .optional()
+    .describe('Members by name.'),
+  clusterSelector: labelSelector.optional().describe('Members by label. An empty selector is every member.'),
+};
+
+export const clusterPlacement = z
+  .object(clusterChoice)
+  .describe('The members that get a copy: the union of clusters and clusterSelector.');
+export type ClusterChoice = z.infer<typeof clusterPlacement>;
+
+export const jsonPointer = z.string().max(1024).regex(/^\//);
+
+export const duration = z.string().max(40).regex(DURATION);
+
+export function countOrPercentage(
+  min: number,
+  description: string,
+): z.ZodOptional<z.ZodUnion<readonly [z.ZodInt, z.ZodString]>> {
+  return z
+    .union([z.int().min(min), z.string().regex(/^\d+%$/)])
+    .optional()
+    .meta({
+      description,
+      ...rules([
+        `type(self) == int ? self >= ${min} : self.matches('^(100|[0-9]{1,2})%$')`,
+        'must be a count or a percentage such as 10%',
+      ]),
+      maxLength: 4,
+    });
+}
+
+export const target = z.object({
+  apiVersion: apiVersion.optional().describe('Only objects of this API group.'),
+  kind: kindName.optional(),
+  name: objectName.optional().describe('Only objects of this name.'),
+  namespace: namespaceName.optional().describe('Only objects that go to this namespace.'),
+});
+export type Target = z.infer<typeof target>;
+
+const ignoredDifference = z
+  .object({
+    target: target.optional().describe('The objects that it applies to. Default: all.'),
+    jsonPointers: z
+      .array(jsonPointer)
+      .max(100)
+      .optional()
+      .describe('Fields, such as /spec/replicas, that are set at creation and then left to others.'),
+    managers: z
+      .array(z.string().min(1).max(128))
+      .max(100)
+      .optional()
+      .describe('Field managers, as managedFields names them. A field that one of them has written is left to it.'),
+  })
+  .meta(rules(['has(self.jsonPointers) || has(self.managers)', 'set jsonPointers or managers']));
+
+export const policy = z
+  .object({
+    existing: z
+      .enum(['Refuse', 'Adopt'])
+      .optional()
+      .describe('What to do with an object of the same name that has no living owner. Default: Refuse.'),
+    drift: z
+      .enum(['Repair', 'Report'])
+      .optional()
+      .describe('What to do when a copy is edited or deleted on a member. Default: Repair.'),
+    immutable: z
+      .enum(['Refuse', 'Recreate'])
+      .optional()
+      .describe('What to do with a change that the member will not make in place. Default: Refuse.'),
+    deletion: z
+      .enum(['Delete', 'Orphan'])
+      .optional()
+      .describe('What to do with a copy that is no longer wanted. Orphan keeps it, unmarked. Default: Delete.'),
+    ignoreFields: z
+      .array(jsonPointer)
+      .max(100)
+      .optional()
+      .describe('JSON pointers, such as /spec/replicas, that are set at creation and then left to others.'),
+    ignoreDifferences: z
+      .array(ignoredDifference)
+      .max(100)
+      .optional()
+      .describe('As ignoreFields, but for chosen objects, or for whatever a manager writes.'),
+    tolerateUnreachable: countOrPercentage(
+      0,
+      'How many members, or what share ("10%"), may be unreachable while Ready stays True.',
+    ),
+  })
+  .describe('How copies are written and removed.');
+export type PolicySpec = z.infer<typeof policy>;

@@ -1,0 +1,46 @@
+import { type KubeObject, withoutManagedFields } from '../../api/kubernetes.js';
+import type { MemberClusterStatus } from '../../api/v1alpha1/member-cluster.js';
+import { isSuspended } from '../../core/model/member.js';
+import { type Format, note, printData, stateText, Table, type Text } from '../output.js';
+import type { Session } from '../session.js';
+
+type Condition = NonNullable<MemberClusterStatus['conditions']>[number];
+
+export const memberStatusOf = (member: KubeObject): MemberClusterStatus => member.status ?? {};
+
+/** A condition, unless it describes an earlier generation. */
+export function currentCondition(member: KubeObject, type: string): Condition | undefined {
+  const { observedGeneration, conditions } = memberStatusOf(member);
+  if (observedGeneration !== member.metadata.generation) return undefined;
+  return conditions?.find((condition) => condition.type === type);
+}
+
+export function whyNot(condition: Condition | undefined): string {
+  return condition ? `${condition.reason}: ${condition.message}` : 'the service has not reported; check that it runs';
+}
+
+function rowOf(member: KubeObject): Text[] {
+  const { name, labels = {} } = member.metadata;
+  const { kubernetesVersion = '-', strays = 0, heldDeletions } = memberStatusOf(member);
+  const ready = currentCondition(member, 'Ready');
+  const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
+  return [
+    name,
+    stateText(ready?.status ?? 'Unknown'),
+    `${ready?.reason ?? 'NotObserved'}${isSuspended(member) ? ',Suspended' : ''}${heldDeletions ? ',DeletionHeld' : ''}`,
+    kubernetesVersion,
+    String(strays),
+    pairs.join() || '-',
+    (ready?.status === 'True' ? currentCondition(member, 'DeletionHeld') : ready)?.message ?? '',
+  ];
+}
+
+export async function clusters(session: Session, options: { selector?: string; output?: Format }): Promise<void> {
+  const members = await session.members(options.selector);
+  if (options.output) {
+    const items = members.map(withoutManagedFields);
+    return printData(options.output, { apiVersion: 'v1', kind: 'List', items });
+  }
+  if (members.length === 0) return note('No members found. Add one with "fleetcast join".');
+  new Table(['NAME', 'READY', 'REASON', 'VERSION', 'STRAYS', 'LABELS', 'MESSAGE']).print(members.map(rowOf));
+}

@@ -1,0 +1,51 @@
+import { SOURCE_KINDS, type SourceView } from '../../api/v1alpha1/sources.js';
+import { sourceViewOf } from '../../core/source/view.js';
+import { ApiError, hasCode } from '../../kube/errors.js';
+import { Failure } from '../failure.js';
+import { type Format, note, printData, stateText, Table, type Text } from '../output.js';
+import type { Session } from '../session.js';
+
+export interface SourcesOptions {
+  allNamespaces?: boolean;
+  selector?: string;
+  output?: Format;
+}
+
+const ORDER = ['False', 'Unknown', 'True'];
+
+function rowOf({ kind, namespace, name, ready, reason, message, revision, from }: SourceView): Text[] {
+  const short = revision?.replace(/(?<=^|\/)([0-9a-f]{12})[0-9a-f]{28,}$/, '$1') ?? '-';
+  const why = ready === 'True' ? '' : [reason, message].filter(Boolean).join(': ');
+  return [namespace, `${kind.toLowerCase()}/${name}`, stateText(ready), short, from, why];
+}
+
+async function listSources(session: Session, { allNamespaces, selector }: SourcesOptions): Promise<SourceView[]> {
+  const namespace = allNamespaces ? undefined : session.namespace;
+  const lists = await Promise.all(
+    SOURCE_KINDS.map((kind) =>
+      session.list(kind, namespace, { query: { labelSelector: selector } }).catch((error: unknown) => {
+        if (hasCode(error, 403, 404)) return error;
+        throw error;
+      }),
+    ),
+  );
+  const refusals = lists.filter((list) => hasCode(list, 403));
+  if (lists.every((list) => list instanceof ApiError)) {
+    throw (
+      refusals[0] ?? new Failure('This cluster has no source CRDs; choose the hub with --context, or install them.')
+    );
+  }
+  for (const { message } of refusals) note(`Left out: ${message}`);
+  return lists.flatMap((list) => (list instanceof ApiError ? [] : list.map(sourceViewOf)));
+}
+
+export async function sources(session: Session, options: SourcesOptions): Promise<void> {
+  const items = await listSources(session, options);
+  items.sort((a, b) => ORDER.indexOf(a.ready) - ORDER.indexOf(b.ready));
+  if (options.output) return printData(options.output, { items });
+  const where = options.allNamespaces ? '' : ` in namespace ${session.namespace}`;
+  if (items.length === 0) return note(`No sources found${where}.`);
+  const first = options.allNamespaces ? 0 : 1;
+  const header = ['NAMESPACE', 'NAME', 'READY', 'REVISION', 'FROM', 'MESSAGE'];
+  new Table(header.slice(first)).print(items.map((item) => rowOf(item).slice(first)));
+}

@@ -1,0 +1,149 @@
+import { OWNER_KINDS } from '../../api/kinds.js';
+import { hasCode } from '../../kube/errors.js';
+import { Informer } from '../../kube/informer.js';
+import { Failure } from '../failure.js';
+import { follow, watchHealth } from '../follow.js';
+import { type Format, note, printable, printData, say, Table, type Text } from '../output.js';
+import { NO_CRDS, type Session } from '../session.js';
+import {
+  failuresFirst,
+  MEMBER_COLUMNS,
+  memberRow,
+  OWNER_COLUMNS,
+  ownerRow,
+  progressLine,
+  type Report,
+  reportOf,
+  sourceLines,
+  verdictOf,
+} from '../status-view.js';
+import { acrossKinds, findTarget, nameOf, type Target } from '../targets.js';
+
+export interface StatusOptions {
+  allNamespaces?: boolean;
+  selector?: string;
+  cluster?: string;
+  watch?: boolean;
+  timeout?: number;
+  output?: Format;
+}
+
+export async function status(session: Session, words: string[], options: StatusOptions): Promise<void> {
+  if (words.length === 0) return ofAll(session, options);
+  if (options.allNamespaces || options.selector) throw new Failure('Give either a name, or -A and --selector.');
+  const target = await findTarget(session, words);
+  if (options.watch) return untilReady(session, target, options);
+  const report = reportOf(target.object);
+  if (options.output) return printData(options.output, report);
+  const verdict = verdictOf(report, options.cluster);
+  if (options.cluster && verdict.members.length === 0) throw notPlaced(report, options.cluster);
+  new Table(MEMBER_COLUMNS).print(verdict.members.map(memberRow));
+  for (const line of sourceLines(report)) say(line);
+  say(progressLine(verdict));
+}
+
+function notPlaced(report: Report, cluster: string): Failure {
+  return new Failure(`The status of ${nameOf(report)} has no member named ${cluster}.`);
+}
+
+/** Prints only the rows that differ from the last time. */
+class ChangingTable {
+  private readonly table: Table;
+  private readonly shown = new Map<string, string>();
+
+  constructor(columns: string[]) {
+    this.table = new Table(columns);
+  }
+
+  print(rows: [key: string, row: Text[]][]): void {
+    const changed = rows.filter(([key, row]) => this.shown.get(key) !== JSON.stringify(row));
+    for (const [key, row] of changed) this.shown.set(key, JSON.stringify(row));
+    this.table.print(changed.map(([, row]) => row));
+  }
+}
+
+async function ofAll(session: Session, options: StatusOptions): Promise<void> {
+  const { output, cluster, selector: labelSelector } = options;
+  const namespace = options.allNamespaces ? undefined : session.namespace;
+  const table = new ChangingTable(OWNER_COLUMNS);
+  const concerns = (report: Report): boolean => !cluster || verdictOf(report, cluster).members.length > 0;
+  const show = (reports: Report[], deleted = false): void => {
+    if (output) return reports.forEach((report) => printData(output, { ...report, deleted: deleted || undefined }));
+    const gone = deleted ? { state: 'Deleted', reason: '', message: '', members: [] } : {};
+    const judged = reports.map((report) => ({ report, ...verdictOf(report, cluster), ...gone })).sort(failuresFirst);
+    table.print(
+      judged.map(({ report, ...verdict }) => [
+        `${report.metadata.namespace}/${nameOf(report)}`,
+        ownerRow(report, verdict),
+      ]),
+    );
+  };
+
+  const informers: Informer<Report>[] = [];
+  let watching = false;
+  try {
+    const listed = await acrossKinds(OWNER_KINDS, async (kind) => {
+      if (!options.watch) return (await session.list(kind, namespace, { query: { labelSelector } })).map(reportOf);
+      const informer: Informer<Report> = new Informer(session.hub, kind, {
+        namespace,
+        labelSelector,
+        keep: reportOf,
+        onChange: (now, before) => watching && show([now ?? before ?? []].flat().filter(concerns), !now),
+        onHealth: (error) => watching && informer === informers.find(({ listed }) => listed) && watchHealth?.(error),
+      });
+      informers.push(informer);
+      await informer.ready();
+      return [];
+    }).catch((error: unknown) => {
+      throw hasCode(error, 404) ? new Failure(NO_CRDS) : error;
+    });
+    const items = [...listed, ...informers.flatMap((informer) => informer.values())].filter(concerns);
+    if (output && !options.watch) return printData(output, { apiVersion: 'v1', kind: 'List', items });
+    if (items.length === 0) note(namespace ? `No objects found in namespace ${namespace}.` : 'No objects found.');
+    show(items);
+    watching = true;
+    if (options.watch) await new Promise((resolve) => options.timeout && setTimeout(resolve, options.timeout));
+  } finally {
+    for (const informer of informers) informer.stop();
+  }
+}
+
+/** On a terminal the line is rewritten in place, below the rows. Elsewhere each new state gets a line. */
+class ProgressLine {
+  private text = '';
+
+  hide(): void {
+    if (process.stdout.isTTY) process.stdout.write('\r\x1b[2K');
+  }
+
+  show(text: string): void {
+    if (process.stdout.isTTY) process.stdout.write(printable(text).slice(0, (process.stdout.columns || 80) - 1));
+    else if (text !== this.text) say(text);
+    this.text = text;
+  }
+
+  end(): void {
+    if (process.stdout.isTTY && this.text) process.stdout.write('\n');
+  }
+}
+
+/** Ends when the owner is Ready, and fails when it has stalled, is deleted or runs out of time. */
+async function untilReady(session: Session, target: Target, options: StatusOptions): Promise<void> {
+  const { output, cluster, timeout } = options;
+  const table = new ChangingTable(MEMBER_COLUMNS);
+  const progress = new ProgressLine();
+  const show = (report: Report): true | Failure | string => {
+    const verdict = verdictOf(report, cluster);
+    if (output) {
+      printData(output, report);
+    } else {
+      progress.hide();
+      table.print(verdict.members.map((member) => [member.name, memberRow(member)]));
+      progress.show(progressLine(verdict));
+    }
+    if (cluster && verdict.members.length === 0 && verdict.reason !== 'NotObserved') return notPlaced(report, cluster);
+    if (verdict.stalled) return new Failure(`${nameOf(report)} has failed: ${verdict.message}`);
+    return verdict.ready || verdict.message;
+  };
+  await follow(session, target, { timeout, goal: 'Ready', show }).finally(() => progress.end());
+}

@@ -1,0 +1,74 @@
+import pLimit from 'p-limit';
+import type { HeldCopy } from '../../api/inspection.js';
+import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
+import { describe } from '../../core/model/model.js';
+import { InspectError, Inspector, UnidentifiedMember } from '../../inspect/inspector.js';
+import { Failure } from '../failure.js';
+import { confirm, counted, type Format, note, printData, say, Table } from '../output.js';
+import type { Session } from '../session.js';
+
+export interface StraysOptions {
+  delete?: boolean;
+  yes?: boolean;
+  owner?: string;
+  output?: Format;
+}
+
+const MEMBERS_AT_ONCE = 8;
+
+export async function strays(session: Session, names: string[], options: StraysOptions): Promise<void> {
+  const installation = await session.installation(options.delete ? 'write' : 'read');
+  // Under a wrong id, another hub's copies would look like this one's strays.
+  if (options.delete && installation.guessed) {
+    throw new Failure(
+      "The service is not running, or you may not read its Lease, so give this hub's id with --hub-id.",
+    );
+  }
+  const inspector = new Inspector(session.hub, installation);
+  const registered = async (): Promise<string[]> => (await session.members()).map(({ metadata }) => metadata.name);
+  const members = new Set(names.length > 0 ? names : [LOCAL, ...(await registered())]);
+
+  let troubles = 0;
+  const goOn = (error: unknown): never[] => {
+    if (!(error instanceof InspectError)) throw error;
+    troubles++;
+    note(`error: ${error.message}`);
+    return [];
+  };
+  const skipOrGoOn = (error: unknown): never[] => {
+    if (names.length > 0 || !(error instanceof UnidentifiedMember)) return goOn(error);
+    note(`Skipped: ${error.message}.`);
+    return [];
+  };
+  const isAsked = ({ stray, owner, namespace }: HeldCopy): boolean =>
+    stray &&
+    (options.owner ?? owner).toLowerCase() === owner.toLowerCase() &&
+    (session.options.namespace ?? namespace) === namespace;
+  const lists = await pLimit(MEMBERS_AT_ONCE).map(members, async (member) =>
+    (await inspector.copies(member).catch(skipOrGoOn)).filter(isAsked).map((copy) => ({ member, ...copy })),
+  );
+  const items = lists.flat();
+
+  if (options.output) printData(options.output, { items });
+  else if (items.length === 0 && troubles === 0) note('No strays found.');
+  else {
+    new Table(['MEMBER', 'KIND', 'NAMESPACE', 'NAME', 'OWNER', 'WHY']).print(
+      items.map(({ member, kind, namespace = '-', name, owner, why = '' }) => [
+        member,
+        kind,
+        namespace,
+        name,
+        owner,
+        why,
+      ]),
+    );
+  }
+  if (options.delete && items.length > 0) {
+    await confirm(`Delete ${counted(items.length, 'object')}?`, options.yes);
+    for (const { member, ...copy } of items) {
+      const done = (): void => say(`${describe(copy.kind, copy)} deleted on ${member}`);
+      await inspector.deleteStray(member, copy).then(done, goOn);
+    }
+  }
+  if (troubles > 0) process.exitCode = 1;
+}

@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { CRD, crdNameOf, MEMBER_CLUSTER, OWNER_KINDS, type Resource } from '../../api/kinds.js';
+import type { KubeObject } from '../../api/kubernetes.js';
+import { FINALIZER } from '../../api/marks.js';
+import { SOURCE_KINDS } from '../../api/v1alpha1/sources.js';
+import { valueAt } from '../../core/model/json.js';
+import { METADATA_ONLY } from '../../kube/client.js';
+import { ignoring } from '../../kube/errors.js';
+import { Failure } from '../failure.js';
+import { confirm, counted, note, say } from '../output.js';
+import { poll, type Session } from '../session.js';
+import { nameOf } from '../targets.js';
+
+export interface UninstallOptions {
+  keepCrds?: boolean;
+  yes?: boolean;
+  timeout: number;
+}
+
+/** A running service puts a finalizer back well within this. */
+const RETURN_MS = 1500;
+
+const isHeld = ({ metadata }: KubeObject): boolean => metadata.finalizers?.includes(FINALIZER) ?? false;
+
+/** Verrazzano's and Flux's own CRDs have the same names as ours, and deleting them is not for us to do. */
+function isOurs(crd: KubeObject): boolean {
+  return (valueAt(crd, ['spec', 'names', 'categories']) as string[] | undefined)?.includes('fleetcast') ?? false;
+}
+
+async function objectsOf(session: Session, kinds: Resource[]): Promise<{ kind: Resource; object: KubeObject }[]> {
+  const lists = kinds.map(async (kind) => {
+    const objects = await session.list(kind, undefined, { accept: METADATA_ONLY.list }).catch(ignoring(404));
+    return (objects ?? []).map((object) => ({ kind, object }));
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+/** Returns how many objects had our finalizer. One that changes meanwhile is left for the next call. */
+async function release(session: Session, kinds: Resource[]): Promise<number> {
+  const held = (await objectsOf(session, kinds)).filter(({ object }) => isHeld(object));
+  await pLimit(16).map(held, ({ kind, object: { metadata } }) => {
+    const finalizers = metadata.finalizers?.filter((name) => name !== FINALIZER);
+    const patch = { metadata: { resourceVersion: metadata.resourceVersion, finalizers } };
+    return session.hub.merge(kind, metadata, patch).catch(ignoring(404, 409));
+  });
+  return held.length;
+}
+
+/** The CRDs go first: from then on the service deletes no copy, and puts back no finalizer. */
+async function deleteCrds(session: Session, kinds: Resource[], timeoutMs: number): Promise<void> {
+  const { hub } = session;
+  const addressOf = (kind: Resource): { name: string } => ({ name: crdNameOf(kind) });
+  for (const kind of kinds) await hub.delete(CRD, addressOf(kind));
+  const gone = await poll(timeoutMs, async () => {
+    await release(session, kinds);
+    return (await Promise.all(kinds.map((kind) => hub.get(CRD, addressOf(kind))))).every((crd) => !crd);
+  });
+  if (gone) return kinds.forEach((kind) => say(`customresourcedefinition/${crdNameOf(kind)} deleted`));
+  const { object } = (await objectsOf(session, kinds)).find((left) => left.object.metadata.finalizers?.length) ?? {};
+  const cause = object ? `: ${nameOf(object)} has the finalizer ${object.metadata.finalizers?.[0]}` : '';
+  throw new Failure(`The CRDs are still being deleted${cause}. Run this again to wait longer.`);
+}
+
+async function releaseForGood(session: Session, kinds: Resource[]): Promise<void> {
+  const released = await release(session, kinds);
+  if (released === 0) return;
+  await release(session, kinds);
+  await sleep(RETURN_MS);
+  if ((await objectsOf(session, kinds)).some(({ object }) => isHeld(object))) {
+    throw new Failure('The service puts the finalizers back on objects that stay; stop it, and run this again.');
+  }
+  say(`${counted(released, 'finalizer')} released`);
+}
+
+export async function uninstall(session: Session, options: UninstallOptions): Promise<void> {
+  const leaving: Resource[] = [];
+  const staying: Resource[] = [];
+  for (const kind of [...OWNER_KINDS, MEMBER_CLUSTER, ...SOURCE_KINDS]) {
+    const crd = await session.hub.get(CRD, { name: crdNameOf(kind) });
+    if (crd) (isOurs(crd) && !options.keepCrds ? leaving : staying).push(kind);
+  }
+  const [doomed, kept] = [await objectsOf(session, leaving), await objectsOf(session, staying)];
+  const held = kept.filter(({ object }) => isHeld(object));
+  if (leaving.length + held.length === 0) return note('There is nothing to release or delete on this cluster.');
+
+  note(`On the hub at ${session.hub.endpoint.server}, this will:`);
+  if (leaving.length > 0) {
+    note(`- delete ${counted(leaving.length, 'CRD')} and, with them, ${counted(doomed.length, 'object')}`);
+    note('  (to keep a backup, first run: kubectl get fleetcast -A -o yaml > backup.yaml)');
+  }
+  if (held.length > 0) note(`- take Fleetcast's finalizer off ${counted(held.length, 'object')}, which will stay`);
+  note('Every copy stays on its member.');
+  await confirm('Go on?', options.yes);
+
+  await deleteCrds(session, leaving, options.timeout);
+  await releaseForGood(session, staying);
+  note('What is left to remove: the service (helm uninstall), its namespace, and its ServiceAccounts on the members.');
+}

@@ -1,0 +1,93 @@
+import { MEMBER_CLUSTER, type Resource, SECRET } from '../../api/kinds.js';
+import type { KubeObject } from '../../api/kubernetes.js';
+import type { MemberClusterSpec } from '../../api/v1alpha1/member-cluster.js';
+import { JOINED_LABEL } from '../../api/membership.js';
+import { isSuspended } from '../../core/model/member.js';
+import { currentCondition, memberStatusOf, whyNot } from './clusters.js';
+import { Failure } from '../failure.js';
+import { refuseImported } from './join.js';
+import { clusterIdOf, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
+import { counted, note, say } from '../output.js';
+import { poll, type Session } from '../session.js';
+
+export interface UnjoinOptions extends MemberOptions {
+  drain?: boolean;
+  orphan?: boolean;
+  timeout: number;
+}
+
+async function drain(session: Session, member: KubeObject, timeoutMs: number): Promise<void> {
+  const { name, uid } = member.metadata;
+  if (isSuspended(member)) throw new Failure(`${name} is suspended, so it cannot be drained; resume it first.`);
+  await session.hub.merge(MEMBER_CLUSTER, { name }, { metadata: { uid }, spec: { drain: true } });
+  say(`membercluster/${name} is draining`);
+  const drained = await poll(timeoutMs, async () => {
+    member = await session.member(name);
+    return currentCondition(member, 'Drained')?.status === 'True';
+  });
+  if (!drained) {
+    const cause = whyNot(currentCondition(member, 'Drained'));
+    throw new Failure(`${name} is not drained yet (${cause}). It goes on draining: run this again, or use --orphan.`);
+  }
+  const { strays } = memberStatusOf(member);
+  if (strays) note(`${name} keeps ${counted(strays, 'stray')}.`);
+}
+
+/** The kubeconfig Secret, if `join` made it and no other registration uses it. */
+async function joinedSecret(session: Session, member: KubeObject): Promise<KubeObject | undefined> {
+  const own = (await session.installation('write')).namespace;
+  const addressOf = ({ spec }: KubeObject): { namespace: string; name: string | undefined } => {
+    const { namespace = own, name } = (spec as MemberClusterSpec | undefined)?.kubeconfigSecretRef ?? {};
+    return { namespace, name };
+  };
+  const address = addressOf(member);
+  const users = (await session.members()).map(addressOf);
+  const shared = users.filter(({ namespace, name }) => namespace === address.namespace && name === address.name);
+  if (!address.name || shared.length > 1) return undefined;
+  const secret = await session.hub.get(SECRET, address);
+  return secret?.metadata.labels?.[JOINED_LABEL] ? secret : undefined;
+}
+
+/** Another registration of the cluster that the context leads to. It uses the same account. */
+async function otherUserOf(session: Session, member: KubeObject, options: MemberOptions): Promise<string | undefined> {
+  const { name } = member.metadata;
+  const [known, reached] = [memberStatusOf(member).clusterId, await onMember(session, options, clusterIdOf)];
+  if (reached === undefined || (known ?? reached) !== reached) {
+    throw new Failure(`That context does not lead to an admin of ${name}; nothing was changed.`);
+  }
+  const others = (await session.members()).filter(({ metadata }) => metadata.name !== name);
+  return others.find((other) => memberStatusOf(other).clusterId === reached)?.metadata.name;
+}
+
+export async function unjoin(session: Session, name: string, options: UnjoinOptions): Promise<void> {
+  if (!options.drain && !options.orphan) {
+    throw new Failure("Say what becomes of the member's copies: --drain deletes them, --orphan leaves them.");
+  }
+  const member = await session.member(name);
+  refuseImported(member);
+  const secret = await joinedSecret(session, member);
+  const account = secret?.metadata.labels?.[JOINED_LABEL];
+  const revoking = Boolean(options.memberContext ?? options.memberKubeconfig);
+  const other = revoking ? await otherUserOf(session, member, options) : undefined;
+
+  if (options.drain) await drain(session, member, options.timeout);
+  const remove = async (resource: Resource, { metadata }: KubeObject): Promise<void> => {
+    const body = { preconditions: { uid: metadata.uid } };
+    await session.hub.delete(resource, metadata, { body });
+    say(`${resource.kind.toLowerCase()}/${metadata.name} deleted`);
+  };
+  await remove(MEMBER_CLUSTER, member);
+  if (!secret || !account) return;
+  await remove(SECRET, secret);
+  if (other) return note(`That context leads to the member ${other}, so serviceaccount/${account} stays there.`);
+  if (currentCondition(member, 'Ready')?.reason === 'Duplicate')
+    return note(`That cluster has another registration, so serviceaccount/${account} stays there.`);
+  if (!revoking) {
+    const kinds = 'rolebindings,roles,clusterrolebindings,clusterroles,secrets,serviceaccounts';
+    return note(
+      `To end the hub's access, run this on ${name}: kubectl delete ${kinds} -A -l ${JOINED_LABEL}=${account}`,
+    );
+  }
+  await onMember(session, options, (client) => new MemberAccess(client, account).revoke());
+  say(`serviceaccount/${account} and its roles deleted on ${name}`);
+}

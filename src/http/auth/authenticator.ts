@@ -1,0 +1,82 @@
+import { hash } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Settings } from '../../config/settings.js';
+import { Problem, tooMany } from '../problem.js';
+import { BriefCache } from './brief-cache.js';
+import { HubAccess } from './hub-access.js';
+import { RateLimiter } from '../limits/rate-limiter.js';
+
+const MAX_TOKENS = 5000;
+/** TokenReviews a second for tokens that have not been seen to be valid. */
+export const NEW_TOKEN_RATE = { perAddress: 10, inAll: 100 };
+/** This many seconds' worth of requests may come at once. */
+export const BURST_SECONDS = 4;
+
+export interface UserInfo {
+  username: string;
+  uid?: string;
+  groups?: string[];
+  extra?: Record<string, string[]>;
+}
+
+export interface Caller {
+  user: UserInfo;
+  /** Stands for the token in the keys of caches. */
+  id: string;
+  /** The header, for requests to the hub in the caller's name. */
+  authorization: string;
+}
+
+function unauthorized(detail: string): Problem {
+  return new Problem(401, detail, { 'www-authenticate': 'Bearer realm="fleetcast"' });
+}
+
+function limiter(perSecond: number): RateLimiter {
+  return new RateLimiter(perSecond, perSecond * BURST_SECONDS);
+}
+
+/** Finds out who calls, and keeps each caller within the rate. */
+@Injectable()
+export class Authenticator {
+  private readonly reviews = new BriefCache<UserInfo | undefined>(MAX_TOKENS);
+  /** Tokens that were valid when last reviewed. A flood of bad ones from the same proxy does not lock these out. */
+  private readonly trusted = new LRUCache<string, true>({ max: MAX_TOKENS });
+  private readonly perAddress = limiter(NEW_TOKEN_RATE.perAddress);
+  private readonly inAll = limiter(NEW_TOKEN_RATE.inAll);
+  private readonly perUser: RateLimiter;
+
+  constructor(
+    private readonly hub: HubAccess,
+    private readonly settings: Settings,
+  ) {
+    this.perUser = limiter(settings.apiRate);
+  }
+
+  async admit(header: string | undefined, address: string): Promise<Caller> {
+    const token = /^bearer +([!-~]+)$/i.exec(header ?? '')?.[1];
+    if (!token) throw unauthorized('Send a Kubernetes token of the hub in the header "Authorization: Bearer <token>".');
+    const id = hash('sha256', token, 'base64');
+    const isNew = !this.trusted.has(id) && !this.reviews.has(id);
+    if (isNew && !(this.perAddress.take(address) && this.inAll.take(''))) {
+      throw tooMany('Too many unknown tokens have been tried.');
+    }
+    const user = await this.reviews.get(id, () => this.review(token));
+    if (user) this.trusted.set(id, true);
+    else this.trusted.delete(id);
+    if (!user) throw unauthorized('The hub does not accept this token. It may have expired.');
+    if (!this.perUser.take(user.username)) {
+      throw tooMany(`${user.username} has passed the limit of ${this.settings.apiRate} requests a second.`);
+    }
+    return { user, id, authorization: `Bearer ${token}` };
+  }
+
+  private async review(token: string): Promise<UserInfo | undefined> {
+    const { status } = await this.hub.asService.request<{ status?: { authenticated?: boolean; user?: UserInfo } }>(
+      'POST',
+      '/apis/authentication.k8s.io/v1/tokenreviews',
+      { body: { spec: { token } } },
+    );
+    return status?.authenticated ? status.user : undefined;
+  }
+}

@@ -1,0 +1,93 @@
+import { Controller, Param, Query, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { OwnerDiff } from '../../api/inspection.js';
+import * as rest from '../../api/rest.js';
+import { ownerApproval } from '../../core/model/actions.js';
+import { ownerKeyOf } from '../../core/model/model.js';
+import { DesiredState, type Entry } from '../../desired/desired-state.js';
+import { OwnerCache } from '../../desired/owner-cache.js';
+import { Who } from '../auth/admission.js';
+import type { Caller } from '../auth/authenticator.js';
+import { Authorizer } from '../auth/authorizer.js';
+import { HubAccess } from '../auth/hub-access.js';
+import { Visibility } from '../auth/visibility.js';
+import { sendIfChanged, TaggedBody } from '../conditional.js';
+import { CostlyReplies } from '../limits/costly-replies.js';
+import { Inspections } from '../inspections.js';
+import { matrixOf } from '../matrix.js';
+import { Handles } from '../operations.js';
+import { notFound, type OwnerParams, subjectOf } from '../owner-route.js';
+import { pageOf } from '../paging.js';
+import { entryOn, ownerStateOf, placementOf, stateOf } from '../views.js';
+
+function matches(entry: Entry, { state, cluster, namespace, kind }: rest.PlacementsQuery): boolean {
+  if ((namespace && entry.owner.namespace !== namespace) || (kind && entry.owner.kind !== kind)) return false;
+  if (cluster === undefined) return !state || ownerStateOf(entry) === state;
+  const there = entryOn(entry, cluster);
+  return there !== undefined && (!state || stateOf(there.state) === state);
+}
+
+@Controller()
+export class OwnersController {
+  private readonly matrices = new CostlyReplies<TaggedBody>();
+
+  constructor(
+    private readonly hub: HubAccess,
+    private readonly desired: DesiredState,
+    private readonly cache: OwnerCache,
+    private readonly authorizer: Authorizer,
+    private readonly visibility: Visibility,
+    private readonly inspections: Inspections,
+  ) {}
+
+  @Handles('listPlacements')
+  async list(
+    @Who() caller: Caller,
+    @Query({ schema: rest.placementsQuery }) query: rest.PlacementsQuery,
+  ): Promise<rest.Page<rest.Placement>> {
+    const entries = await this.visibility.owners(caller, (entry) => matches(entry, query));
+    const page = pageOf(entries, ({ owner }) => owner.key, query);
+    return { ...page, items: page.items.map((entry) => placementOf(entry, query.cluster)) };
+  }
+
+  @Handles('getMatrix')
+  async matrix(@Who() caller: Caller, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+    const body = await this.matrices.run(
+      caller,
+      () => Promise.all([this.visibility.owners(caller), this.visibility.members(caller)]),
+      ([owners, members]) => new TaggedBody(JSON.stringify(matrixOf(owners, members))),
+    );
+    await sendIfChanged(request, reply.type('application/json'), body);
+  }
+
+  @Handles('getOwner')
+  async get(@Who() caller: Caller, @Param() params: OwnerParams): Promise<rest.PlacementDetail> {
+    const subject = subjectOf(params);
+    await this.authorizer.require(caller, 'get', subject);
+    const key = ownerKeyOf(subject.resource.kind, subject.namespace, subject.name);
+    // An owner that was created a moment ago may not be in the cache yet.
+    const stored = this.desired.get(key) ?? (await this.cache.read(key));
+    if (!stored) throw notFound(subject);
+    const { kind, owner, status } = stored;
+    const metadata = { ...stored.metadata, generation: owner.generation };
+    const waits = 'patch' in ownerApproval({ apiVersion: kind.apiVersion, kind: kind.kind, metadata, status });
+    return {
+      ...placementOf(stored),
+      mayAct: await this.authorizer.may(caller, 'patch', subject),
+      mayApprove: waits && (await this.authorizer.may(caller, 'approve', subject)),
+    };
+  }
+
+  @Handles('diffOwner')
+  async diff(
+    @Who() caller: Caller,
+    @Param() params: OwnerParams,
+    @Query({ schema: rest.diffQuery }) query: rest.DiffQuery,
+  ): Promise<OwnerDiff> {
+    const subject = subjectOf(params);
+    await this.authorizer.require(caller, 'get', subject);
+    const object = await this.hub.asService.get(subject.resource, subject);
+    if (!object) throw notFound(subject);
+    return this.inspections.diff(caller, subject.resource, object, query);
+  }
+}

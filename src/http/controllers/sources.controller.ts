@@ -1,0 +1,34 @@
+import { Controller, Query } from '@nestjs/common';
+import * as rest from '../../api/rest.js';
+import { SOURCE_KINDS, type SourceView } from '../../api/v1alpha1/sources.js';
+import { sourceViewOf } from '../../core/source/view.js';
+import { SourceCache } from '../../sources/source-cache.js';
+import { Who } from '../auth/admission.js';
+import type { Caller } from '../auth/authenticator.js';
+import { Authorizer } from '../auth/authorizer.js';
+import { Handles } from '../operations.js';
+import { pageOf } from '../paging.js';
+
+@Controller()
+export class SourcesController {
+  constructor(
+    private readonly cache: SourceCache,
+    private readonly authorizer: Authorizer,
+  ) {}
+
+  @Handles('listSources')
+  async list(
+    @Who() caller: Caller,
+    @Query({ schema: rest.sourcesQuery }) query: rest.SourcesQuery,
+  ): Promise<rest.Page<SourceView>> {
+    await this.cache.ready();
+    const matches = (view: SourceView): boolean =>
+      (['namespace', 'kind', 'ready'] as const).every((field) => !query[field] || query[field] === view[field]);
+    const views = this.cache.all().map(sourceViewOf).filter(matches);
+    const lists = SOURCE_KINDS.map((resource) => {
+      const ofKind = views.filter(({ kind }) => kind === resource.kind);
+      return this.authorizer.readable(caller, ofKind, ({ namespace, name }) => ({ resource, namespace, name }));
+    });
+    return pageOf((await Promise.all(lists)).flat(), (view) => `${view.kind}/${view.namespace}/${view.name}`, query);
+  }
+}

@@ -1,0 +1,41 @@
+import { once } from 'node:events';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { Problem, tooMany } from '../problem.js';
+
+export const INSPECTIONS = { atOnce: 8, atOncePerCaller: 2, perCaller: 16, deadlineMs: 60_000 };
+
+/** Shares out the readings of members, so that no caller keeps the others waiting. */
+export class Turns {
+  private readonly slots: LimitFunction;
+  /** By username. `open` counts those that run or wait. */
+  private readonly callers = new Map<string, { slots: LimitFunction; open: number }>();
+
+  constructor(private readonly limits = INSPECTIONS) {
+    this.slots = pLimit(limits.atOnce);
+  }
+
+  /** The deadline includes the wait. `work` has to stop when its signal fires. */
+  async run<T>(username: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const { atOncePerCaller, perCaller, deadlineMs } = this.limits;
+    const caller = this.callers.get(username) ?? { slots: pLimit(atOncePerCaller), open: 0 };
+    if (caller.open >= perCaller) throw tooMany(`${username} already waits for ${caller.open} readings of members.`);
+    this.callers.set(username, caller);
+    caller.open++;
+
+    const ending = new AbortController();
+    const { signal } = ending;
+    const timer = setTimeout(() => {
+      ending.abort(new Problem(504, `The members were not read in ${deadlineMs / 1000} seconds; ask for less.`));
+    }, deadlineMs);
+    const ended = once(signal, 'abort').then(() => Promise.reject(signal.reason as Error));
+    const start = (): Promise<T> => (signal.aborted ? ended : Promise.race([work(signal), ended]));
+    try {
+      return await Promise.race([ended, caller.slots(() => this.slots(start))]);
+    } finally {
+      clearTimeout(timer);
+      // Work that failed on one member may still be busy with others.
+      ending.abort();
+      if (--caller.open === 0) this.callers.delete(username);
+    }
+  }
+}
