@@ -1,0 +1,129 @@
+import { copyFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import { parse, stringify } from 'yaml';
+import {
+  eventually,
+  freePort,
+  multiClusterConfigMap,
+  outputOf,
+  placedOn,
+  projectPath,
+  runCommand,
+  until,
+  untilMember,
+  untilReady,
+  useFleet,
+} from '../../support/index.js';
+import { codeIn, projectFile, rowsOf, sectionOf } from '../../support/pages.js';
+
+// The three services of docker-compose.yml, as processes.
+const fleet = useFleet({ service: false });
+const { hub, paris, tokyo } = fleet;
+let prometheusUrl: string;
+
+const rules: any[] = parse(projectFile('helm/files/alerts.yaml')).groups[0].rules;
+const dashboard = JSON.parse(projectFile('helm/files/grafana-dashboard.json'));
+const panelQueries: string[] = dashboard.panels.flatMap((panel: any) => panel.targets.map(({ expr }: any) => expr));
+const variableQueries: string[] = dashboard.templating.list.slice(1).map(({ query }: any) => query);
+
+async function api(path: string, parameters: Record<string, string> = {}) {
+  const reply: any = await (await fetch(`${prometheusUrl}/api/v1/${path}?${new URLSearchParams(parameters)}`)).json();
+  if (reply.status !== 'success') throw new Error(`${path}: ${reply.error}`);
+  return reply.data;
+}
+
+const withVariables = (query: string) =>
+  query.replaceAll('$job', 'fleetcast').replaceAll('$cluster', '.*').replaceAll('$__rate_interval', '1m');
+
+const untilSeries = (query: string) =>
+  eventually(async () => {
+    const { result } = await api('query', { query: withVariables(query) });
+    if (result.length === 0) throw new Error(`No series for ${query}`);
+    return result;
+  });
+
+beforeAll(async () => {
+  const config = runCommand('docker-compose', ['config', '--format', 'json'], { cwd: projectPath('') });
+  const { services, configs } = JSON.parse(await outputOf(config));
+
+  const { KUBECONFIG, REDIS_URL, ...env } = services.fleetcast.environment;
+  expect(services.fleetcast.volumes).toMatchObject([{ target: KUBECONFIG, read_only: true }]);
+  const valkey = await fleet.sandbox.startValkey({ args: services[new URL(REDIS_URL).hostname].command.slice(1) });
+  const port = await freePort();
+
+  const folder = fleet.sandbox.newFolder('prometheus');
+  const settings = parse(configs.prometheus.content);
+  const [scraped] = settings.scrape_configs[0].static_configs;
+  expect(scraped.targets).toEqual([`fleetcast:${services.fleetcast.ports[0].target}`]);
+  const service = await fleet.startService({ env, redisUrl: valkey.url, wait: false });
+  scraped.targets = [new URL(service.url).host];
+  settings.global = { scrape_interval: '250ms', evaluation_interval: '250ms' };
+  const inFolder = (target: string) => target.replace('/etc/prometheus', folder);
+  writeFileSync(inFolder(services.prometheus.configs[0].target), stringify(settings));
+  copyFileSync(services.prometheus.volumes[0].source, inFolder(services.prometheus.volumes[0].target));
+  prometheusUrl = `http://127.0.0.1:${port}`;
+  const prometheus = await fleet.sandbox.startProgram('prometheus', [
+    `--config.file=${join(folder, 'prometheus.yml')}`,
+    `--storage.tsdb.path=${join(folder, 'data')}`,
+    `--web.listen-address=127.0.0.1:${port}`,
+  ]);
+
+  // A delivery, a repair, a failure and a member that is down give every metric a sample.
+  await service.ready();
+  await untilReady(hub, await hub.apply(multiClusterConfigMap('flags', { a: 'b' }, placedOn('paris'))));
+  await paris.delete('ConfigMap/default/flags');
+  await until(paris, 'ConfigMap/default/flags');
+  await paris.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'taken' } });
+  const taken = await hub.apply(multiClusterConfigMap('taken', { a: 'b' }, placedOn('paris')));
+  await untilMember(hub, taken, 'paris', { reason: 'Conflict' });
+  await fleet.register(tokyo, { token: 'expired' });
+  await prometheus.waitUntil(() => untilSeries('fleetcast_repairs_total'));
+});
+
+test('Prometheus scrapes the service', async () => {
+  expect((await api('targets')).activeTargets).toMatchObject([{ health: 'up', lastError: '' }]);
+  expect(await untilSeries('fleetcast_copies{cluster="paris"}')).toMatchObject([{ value: [expect.anything(), '1'] }]);
+});
+
+test('the alerts for the member that is down and the object that fails are pending, and no other', async () => {
+  await eventually(async () => {
+    const alerts = (await api('alerts')).alerts.map(({ labels }: any) => labels);
+    expect(alerts.sort((a: any, b: any) => a.alertname.localeCompare(b.alertname))).toMatchObject([
+      { alertname: 'FleetcastMemberDown', cluster: 'tokyo' },
+      { alertname: 'FleetcastObjectsFailing', kind: 'MultiClusterConfigMap' },
+    ]);
+  });
+});
+
+test('every selector in the rules and the dashboard finds a series', async () => {
+  const queries = [...rules.map(({ expr }) => expr), ...panelQueries, ...variableQueries];
+  for (const query of queries) expect(query).toContain('fleetcast_');
+  const selectors = new Set(queries.flatMap((query) => query.match(/fleetcast_\w+(\{.*?\})?/g)));
+  await Promise.all([...selectors].map(untilSeries));
+});
+
+test('every panel has data, with the labels of its legend', async () => {
+  for (const { expr, legendFormat = '' } of dashboard.panels.flatMap(({ targets }: any) => targets)) {
+    const [{ metric }] = await untilSeries(expr);
+    expect(Object.keys(metric)).toEqual(expect.arrayContaining(legendFormat.match(/\w+/g) ?? []));
+  }
+});
+
+test("docs/metrics.md has each of the service's metrics, with its type and labels", async () => {
+  const metadata: Record<string, { type: string }[]> = await api('metadata');
+  const ours = Object.keys(metadata).filter((name) => !/^fleetcast_(process|nodejs)_/.test(name));
+  const served = await Promise.all(
+    ours.map(async (name) => {
+      const { type } = metadata[name]![0]!;
+      const [{ metric }] = await untilSeries(type === 'histogram' ? `${name}_count` : name);
+      const { __name__, job, instance, ...labels } = metric;
+      return [name, [type, ...Object.keys(labels).sort()]];
+    }),
+  );
+  const documented = rowsOf(sectionOf('docs/metrics.md', 'Metrics')).map(([name, type, labels]) => [
+    codeIn(name)[0],
+    [type, ...codeIn(labels).sort()],
+  ]);
+  expect(Object.fromEntries(documented)).toEqual(Object.fromEntries(served));
+});

@@ -1,0 +1,146 @@
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import type { FaultProxy } from '../../support/fault-proxy.js';
+import { deliver, note, noteAt, owedOwners, PATIENT, untilNote } from '../../support/fault-scenes.js';
+import {
+  consistently,
+  eventually,
+  placedOn,
+  propagation,
+  until,
+  untilGone,
+  untilMember,
+  untilReady,
+  useFleet,
+} from '../../support/index.js';
+import { configMap } from '../../support/objects.js';
+import { uidOf } from '../../support/outcomes.js';
+
+const fleet = useFleet({ service: false, register: false });
+const { hub, paris, tokyo } = fleet;
+let proxy: FaultProxy;
+
+beforeAll(async () => {
+  proxy = await fleet.faultProxy(paris);
+  await Promise.all([fleet.register(paris, { server: proxy.url }), fleet.register(tokyo)]);
+  await fleet.startService({ env: { FLEETCAST_UNREACHABLE_SECONDS: '2', FLEETCAST_DELETION_TIMEOUT_SECONDS: '4' } });
+});
+
+const account = (name: string) => ({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name } });
+const onParis = (name: string, manifest: object, spec = {}) =>
+  propagation(name, { placement: placedOn('paris'), manifests: [manifest], ...spec });
+
+describe('a member that stays away past the deletion timeout', () => {
+  const deleted = [
+    note('deleted', 'one', 'paris', 'tokyo'),
+    note('recreated', 'one', 'paris'),
+    note('replaced', 'one', 'paris'),
+    onParis('rare-kind', account('rare-kind')),
+    onParis('orphaned', configMap('orphaned'), { policy: { deletion: 'Orphan' } }),
+    onParis('old-name', configMap('handed-over', { value: 'one' })),
+  ];
+  const unplaced = ['unplaced', 'placed-again', 'placed-while-away'];
+  const uids: Record<string, string> = {};
+
+  test('holds the finalizer until then; then the orders are recorded and the owners go', async () => {
+    const owners = [...deleted, ...unplaced.map((name) => note(name, 'one', 'paris', 'tokyo'))];
+    await Promise.all(owners.map((owner) => deliver(hub, owner)));
+    for (const name of ['recreated', 'placed-again', 'handed-over']) uids[name] = await uidOf(paris, noteAt(name));
+    await proxy.refuse();
+    await untilMember(hub, deleted[0]!, 'paris', { reason: 'Unreachable' });
+
+    const deletedAt = Date.now();
+    await Promise.all(deleted.map((owner) => hub.delete(owner)));
+    await Promise.all(unplaced.map((name) => hub.apply(note(name, 'one', 'tokyo'))));
+
+    await untilGone(tokyo, noteAt('deleted'));
+    await untilGone(hub, deleted[0]!);
+    expect(Date.now() - deletedAt).toBeGreaterThanOrEqual(4000);
+    for (const owner of deleted) await untilGone(hub, owner);
+    for (const name of unplaced) await untilReady(hub, `MultiClusterConfigMap/default/${name}`);
+    expect(await owedOwners(hub)).toEqual(
+      owners.map(({ kind, metadata }) => `${kind}/default/${metadata.name}`).sort(),
+    );
+    const events = await hub.list<any>('Event/default', { fieldSelector: 'involvedObject.name=deleted' });
+    expect(events).toMatchObject([{ reason: 'DeletionDeferred', message: expect.stringContaining('paris') }]);
+  });
+
+  test('an order is struck from the record when the member is placed again, even while it is away', async () => {
+    const owner = await hub.apply(note('placed-while-away', 'one', 'paris'));
+    await untilMember(hub, owner, 'paris', { reason: 'Unreachable' });
+    await eventually(async () => !(await owedOwners(hub)).includes('MultiClusterConfigMap/default/placed-while-away'));
+  });
+
+  test('the orders outlive the process and Redis, and are carried out on its return', async () => {
+    await fleet.service.kill();
+    await fleet.valkey.flush();
+    await hub.apply(note('recreated', 'two', 'paris'));
+    await hub.apply(note('placed-again', 'two', 'paris', 'tokyo'));
+    await hub.apply(onParis('new-name', configMap('handed-over', { value: 'two' })));
+    await paris.delete(noteAt('replaced'));
+    await paris.apply(configMap('replaced', { value: 'by someone else' }));
+    await proxy.heal();
+    await fleet.service.start();
+
+    for (const copy of [noteAt('deleted'), noteAt('unplaced'), 'ServiceAccount/default/rare-kind'])
+      await untilGone(paris, copy, PATIENT);
+    await eventually(async () => expect(await owedOwners(hub)).toEqual([]));
+  });
+
+  test.each(['recreated', 'placed-again', 'handed-over'])('an order is void when wanted again: %s', async (name) => {
+    expect((await untilNote(paris, name, 'two')).metadata.uid).toBe(uids[name]);
+  });
+
+  test('an order keeps its Orphan policy, and spares an object that took the name', async () => {
+    expect((await until(paris, noteAt('orphaned'))).metadata.labels).toBeUndefined();
+    await untilNote(paris, 'replaced', 'by someone else');
+    await until(hub, 'MemberCluster/paris', { status: { strays: 0 } });
+  });
+});
+
+describe('a process that is killed', () => {
+  const held = (method: string, name: string) =>
+    proxy.requests.some((request) => request.method === method && request.path.includes(`/${name}`) && !request.status);
+
+  test('in the middle of creates, updates and deletes loses none of them', async () => {
+    const [, doomed, later] = await Promise.all(
+      ['mid-update', 'mid-delete', 'while-down'].map((name) => deliver(hub, note(name, 'one', 'paris'))),
+    );
+    // The first copy of its kind reaches the member, and the process never learns of it.
+    const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name: 'unheard' } };
+    proxy.freeze({ path: '/roles', watch: true });
+    proxy.loseReplies({ path: '/roles/' });
+    const unheard = await hub.apply(onParis('unheard', role));
+    await until(paris, 'Role/default/unheard');
+    proxy.freeze({ path: '/configmaps/mid-' });
+    await Promise.all([
+      hub.apply(note('mid-create', 'one', 'paris')),
+      hub.apply(note('mid-update', 'two', 'paris')),
+      hub.delete(doomed!),
+    ]);
+    await eventually(() => held('PATCH', 'mid-create') && held('PATCH', 'mid-update') && held('DELETE', 'mid-delete'));
+
+    await fleet.service.kill();
+    await Promise.all([hub.delete(unheard), hub.delete(later!), hub.apply(note('born-while-down', 'one', 'paris'))]);
+    await proxy.heal();
+    await fleet.service.start({ FLEETCAST_DELETION_TIMEOUT_SECONDS: '600', FLEETCAST_UNREACHABLE_SECONDS: '30' });
+
+    await untilNote(paris, 'mid-create', 'one');
+    await untilNote(paris, 'mid-update', 'two');
+    await untilNote(paris, 'born-while-down', 'one');
+    for (const owner of [doomed!, later!, unheard]) await untilGone(hub, owner);
+    for (const copy of [noteAt('mid-delete'), noteAt('while-down'), 'Role/default/unheard'])
+      expect(await paris.get(copy)).toBeUndefined();
+  });
+
+  test('while all is in step writes nothing when it is back, also with Redis emptied', async () => {
+    for (const owner of await hub.list('MultiClusterConfigMap')) await untilReady(hub, owner);
+    await eventually(async () => expect(await owedOwners(hub)).toEqual([]));
+    await fleet.service.kill();
+    await fleet.valkey.flush();
+    const recordings = [hub, paris, tokyo].map((cluster) => cluster.record());
+    await fleet.service.start();
+
+    await eventually(async () => (await fleet.service.metric('fleetcast_copies', { cluster: 'paris' })) !== undefined);
+    await consistently(() => expect(recordings.flatMap((recording) => recording.writes())).toEqual([]));
+  });
+});

@@ -1,0 +1,71 @@
+import 'reflect-metadata';
+import { setImmediate as settled } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { afterEach, describe, expect, jest, test } from '@jest/globals';
+import { BriefCache } from '../../../src/http/auth/brief-cache.js';
+import { CostlyReplies, REST_FACTOR } from '../../../src/http/limits/costly-replies.js';
+import { INSPECTIONS, Turns } from '../../../src/http/limits/turns.js';
+import { projectPath } from '../../support/manifests.js';
+
+afterEach(() => void jest.restoreAllMocks());
+const setClock = (ms) => jest.spyOn(performance, 'now').mockReturnValue(ms);
+
+describe('readings of members', () => {
+  test('run two at a time for one caller, who keeps nobody else waiting', async () => {
+    const turns = new Turns();
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const work = jest.fn(() => promise);
+    const all = Array.from({ length: INSPECTIONS.perCaller }, () => turns.run('greedy', work));
+    await expect(turns.run('greedy', work)).rejects.toThrow('already waits for 16');
+    expect(await turns.run('other', async () => 'served')).toBe('served');
+    expect(work).toHaveBeenCalledTimes(2);
+    resolve();
+    await Promise.all(all);
+    expect(work).toHaveBeenCalledTimes(16);
+  });
+
+  test('are told to stop at the deadline, and give up their turn', async () => {
+    const turns = new Turns({ ...INSPECTIONS, atOnce: 1, deadlineMs: 20 });
+    const work = jest.fn((_: AbortSignal) => new Promise(() => undefined));
+    await expect(turns.run('a', work)).rejects.toMatchObject({ status: 504 });
+    expect(work.mock.calls[0]![0].aborted).toBe(true);
+    expect(await turns.run('a', async () => 'served')).toBe('served');
+  });
+});
+
+test('a costly reply is followed by a rest for that user, and those who wait share the next', async () => {
+  const rests: { ms: number; end: () => void }[] = [];
+  const pacer = new CostlyReplies<number>((ms) => new Promise<void>((end) => rests.push({ ms, end })));
+  let computed = 0;
+  const ask = (username, id = username) =>
+    pacer.run(
+      { id, user: { username }, authorization: '' },
+      async () => void setClock(0),
+      () => (setClock(38), ++computed),
+    );
+  expect(await ask('a')).toBe(1);
+  const waiting = [ask('a'), ask('a'), ask('a', 'second token')];
+  await settled();
+  expect(await ask('b')).toBe(2);
+  expect(rests[0]!.ms).toBe(38 * REST_FACTOR);
+  rests[0]!.end();
+  expect(await Promise.all(waiting.slice(0, 2))).toEqual([3, 3]);
+  await settled();
+  expect(computed).toBe(3);
+  rests.at(-1)!.end();
+  expect(await waiting[2]).toBe(4);
+});
+
+test('an answer of the hub is reused only by who accepts its age', async () => {
+  const cache = new BriefCache<number>(10);
+  let asked = 0;
+  const at = (ms, maxAgeMs?) => (setClock(ms), cache.get('key', async () => ++asked, maxAgeMs));
+  expect([await at(0), await at(4999), await at(9000, 10_000), await at(9000)]).toEqual([1, 1, 1, 2]);
+});
+
+test("the dashboard's requests have a time limit", async () => {
+  const { Client } = await import(pathToFileURL(projectPath('dist/dashboard/client.js')).href);
+  const timeout = jest.spyOn(AbortSignal, 'timeout').mockReturnValue(AbortSignal.abort());
+  await expect(new Client('token').call('/whoami')).rejects.toThrow('did not answer in time');
+  expect(timeout.mock.calls[0]![0]).toBeGreaterThan(INSPECTIONS.deadlineMs);
+});

@@ -1,0 +1,21 @@
+import { globSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { cycleFrom } from '../../../src/core/placement/dependencies.js';
+import { projectPath } from '../../support/manifests.js';
+
+/** Those that are left at run time. */
+function importsOf(file) {
+  const found = readFileSync(projectPath(file), 'utf8').matchAll(
+    /^(?:import|export) (?!type )[^;]*from '(\..*)\.js'/gm,
+  );
+  return Array.from(found, ([, path]) => join(dirname(file), `${path}.ts`));
+}
+
+test('no module of src imports itself by way of others', () => {
+  const files = globSync('src/**/*.ts', { cwd: projectPath('') });
+  const imports = new Map(files.map((file) => [file, importsOf(file)]));
+  expect(imports.get('src/core/render/render.ts')).toContain('src/core/render/templates.ts');
+  const cycles = files.flatMap((file) => cycleFrom(file, (each) => imports.get(each) ?? [])?.join(' -> ') ?? []);
+  expect(cycles).toEqual([]);
+});
