@@ -16,7 +16,7 @@ import {
   settled,
 } from '../core/charts/chart.js';
 import { referringRenders, type RenderUse, withUse } from '../core/charts/release.js';
-import { type ChartOrder, chartOrderOf, type ChartRequest } from '../core/source/templates.js';
+import { type ChartRenderRequest, chartRequestOf, type MemberRenderRequest } from '../core/source/templates.js';
 import { ApiError } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { SecretStore, StoreError } from '../kube/secret-store.js';
@@ -79,17 +79,17 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
     releases.on('change', (ownerKey) => this.emit('change', ownerKey));
   }
 
-  inputsOf(owner: Owner, { chart, inputs }: ChartOrder): string {
+  inputsOf(owner: Owner, { chart, inputs }: ChartRenderRequest): string {
     return this.key.hash([owner.key, chart.hash, inputs], 20);
   }
 
   /** For the member's lane: the render that the member is to hold, which is on record from then on. */
-  obtain(request: ChartRequest): Promise<ChartRender | Finding> {
+  obtain(request: MemberRenderRequest): Promise<ChartRender | Finding> {
     return this.record(request).catch(findingOf);
   }
 
   /** What `obtain` would give. It writes nothing, so random values in a new render are not those that will be. */
-  preview(request: ChartRequest): Promise<ChartRender | Finding> {
+  preview(request: MemberRenderRequest): Promise<ChartRender | Finding> {
     return this.choose(request, false).then(({ render }) => render, findingOf);
   }
 
@@ -102,7 +102,7 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
     return (member) => {
       const uses = releases.get(member.name)?.flatMap((release) => release.uses);
       if (uses && !known.byMember.has(member)) {
-        const order = chartOrderOf({ owner, member, materials });
+        const order = chartRequestOf({ owner, member, materials });
         known.byMember.set(member, order && !isFinding(order) ? this.inputsOf(owner, order) : undefined);
       }
       return referringRenders(uses ?? [], known.byMember.get(member), owner.rollout !== undefined);
@@ -129,7 +129,7 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
     return this.unreadable.has(id) ? undefined : 'loading';
   }
 
-  private async record(request: ChartRequest): Promise<ChartRender> {
+  private async record(request: MemberRenderRequest): Promise<ChartRender> {
     const { owner, member, clusterId } = request;
     const { use, render, idle } = await this.choose(request, true);
     await this.releases.update({ owner: owner.key, clusterId }, (release) =>
@@ -143,17 +143,17 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
   }
 
   private async choose(
-    request: ChartRequest,
+    request: MemberRenderRequest,
     keep: boolean,
   ): Promise<{ use: RenderUse; render: ChartRender; idle?: boolean }> {
-    const { owner, order, clusterId } = request;
-    const inputs = this.inputsOf(owner, order);
+    const { owner, chartRequest, clusterId } = request;
+    const inputs = this.inputsOf(owner, chartRequest);
     const last = this.releases.get({ owner: owner.key, clusterId })?.uses.find((use) => use.inputs === inputs);
     const held = last && (await this.read(owner, last.render));
     const capabilities = request.capabilities && settled(request.capabilities, held?.capabilities);
     const id = this.key.hash([inputs, capabilities], 20);
     const useOf = (render: ChartRender): RenderUse => ({ inputs, capabilities: id, render: render.id });
-    if (held && (last.capabilities === id || (await this.stillHolds(held, id, order, capabilities))))
+    if (held && (last.capabilities === id || (await this.stillHolds(held, id, chartRequest, capabilities))))
       return { use: useOf(held), render: held };
 
     const idle = !this.releases.isUsed(id);
@@ -161,7 +161,7 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
       if (!this.releases.isUsed(id)) this.cache.delete(id);
       const stored = await this.read(owner, id);
       if (stored) return { render: stored, made: false };
-      const fresh = { id, capabilities, manifests: await this.runHelm(id, order, capabilities) };
+      const fresh = { id, capabilities, manifests: await this.runHelm(id, chartRequest, capabilities) };
       return { render: keep ? await this.save(owner, fresh) : fresh, made: true };
     });
     return { use: useOf(render), render, idle: idle && !made };
@@ -171,7 +171,7 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
   private stillHolds(
     held: ChartRender,
     id: string,
-    order: ChartOrder,
+    order: ChartRenderRequest,
     now: Capabilities | undefined,
   ): Promise<boolean> {
     const question = `${held.id} ${id}`;
@@ -190,7 +190,7 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
 
   private async runHelm(
     id: string,
-    order: ChartOrder,
+    order: ChartRenderRequest,
     capabilities: Capabilities | undefined,
   ): Promise<ChartManifest[]> {
     const known = this.failures.get(id);

@@ -6,7 +6,7 @@ import { type ApiError, hasCode } from '../kube/errors.js';
 import { Failure } from './failure.js';
 import type { Manifest } from '../core/yaml/manifests.js';
 import { counted, note } from './output.js';
-import type { Session } from './session.js';
+import type { CliSession } from './session.js';
 
 const metadataSchema = z.object({ name: objectName, namespace: namespaceName.or(z.literal('')).nullish() });
 
@@ -28,7 +28,7 @@ function faultOf({ message, status }: ApiError): string {
 }
 
 /** The owner as the hub would store it. Where the hub cannot say, as before its namespace exists, our schema does. */
-async function draftOf(session: Session, kind: OwnerKind, { object, place }: Manifest): Promise<KubeObject> {
+async function draftOf(session: CliSession, kind: OwnerKind, { object, place }: Manifest): Promise<KubeObject> {
   const { name, namespace: own } = check(metadataSchema, object, 'metadata', place);
   const asked = session.options.namespace;
   if (kind.namespaced && own && asked && own !== asked) {
@@ -53,7 +53,7 @@ async function draftOf(session: Session, kind: OwnerKind, { object, place }: Man
 }
 
 /** The owners among the manifests, checked and with their namespaces. */
-export async function draftsOf(session: Session, manifests: Manifest[]): Promise<KubeObject[]> {
+export async function draftsOf(session: CliSession, manifests: Manifest[]): Promise<KubeObject[]> {
   const drafts: KubeObject[] = [];
   for (const manifest of manifests) {
     const { object, place } = manifest;

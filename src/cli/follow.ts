@@ -1,9 +1,9 @@
 import { Informer, type InformerOptions } from '../kube/informer.js';
 import { Failure } from './failure.js';
 import { note } from './output.js';
-import type { Session } from './session.js';
+import type { CliSession } from './session.js';
 import { type Report, reportOf } from './status-view.js';
-import { nameOf, type Target } from './targets.js';
+import { nameOf, type CommandTarget } from './targets.js';
 
 export const watchHealth: InformerOptions<Report>['onHealth'] = (error) =>
   note(error ? `The hub cannot be read (${error.message}); trying again.` : 'The hub answers again.');
@@ -17,7 +17,11 @@ export interface Following {
 }
 
 /** Follows one owner until `show` ends it, the owner is deleted or the time is up. */
-export async function follow(session: Session, { kind, object }: Target, following: Following): Promise<void> {
+export async function follow(
+  session: CliSession,
+  { kind, object }: CommandTarget,
+  following: Following,
+): Promise<void> {
   const outcome = Promise.withResolvers<void>();
   let cause = 'the hub has not answered';
   const take = (report: Report | undefined): void => {

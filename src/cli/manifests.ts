@@ -8,7 +8,7 @@ import {
   ManifestError,
   MAX_FILE_BYTES,
   parseManifests,
-  textOf,
+  decodeFile,
 } from '../core/yaml/manifests.js';
 import { Failure } from './failure.js';
 
@@ -48,5 +48,5 @@ async function manifestsIn(stream: Readable, file: string): Promise<Manifest[]> 
     chunks.push(chunk);
     if ((size += chunk.length) > MAX_FILE_BYTES) break;
   }
-  return parseManifests(textOf(Buffer.concat(chunks), file), file);
+  return parseManifests(decodeFile(Buffer.concat(chunks), file), file);
 }

@@ -6,7 +6,7 @@ import { KubeClient, pathOf } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';
 import { Failure } from './failure.js';
-import { explain, poll, type Session } from './session.js';
+import { explainRequestFailure, poll, type CliSession } from './session.js';
 
 export interface MemberOptions {
   memberContext?: string;
@@ -39,7 +39,7 @@ export async function clusterIdOf(client: KubeClient): Promise<string | undefine
 
 /** Works on a member with the user's own credentials. */
 export async function onMember<T>(
-  session: Session,
+  session: CliSession,
   { memberContext, memberKubeconfig }: MemberOptions,
   work: (client: KubeClient) => Promise<T>,
 ): Promise<T> {
@@ -51,7 +51,7 @@ export async function onMember<T>(
   try {
     return await work(client);
   } catch (error) {
-    throw explain(error, `The member at ${endpoint.server}`);
+    throw explainRequestFailure(error, `The member at ${endpoint.server}`);
   } finally {
     client.close();
   }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { DURATION, millisecondsOf } from '../api/duration.js';
-import type { GlobalOptions, Session } from './session.js';
+import type { GlobalOptions, CliSession } from './session.js';
 
 function version(): string {
   const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
@@ -25,15 +25,15 @@ function timeout(description: string, fallback?: string): Option {
 }
 
 /** Each command loads its code when it runs, so that no command pays for the server's. */
-type Handler = (session: Session, options: never, words: string[]) => Promise<void>;
+type Handler = (session: CliSession, options: never, words: string[]) => Promise<void>;
 
 function onHub(command: Command, handler: Handler, troubleCode = 1): void {
   command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : troubleCode));
   command.action(async () => {
-    const [{ Session }, { note }] = await Promise.all([import('./session.js'), import('./output.js')]);
+    const [{ CliSession }, { note }] = await Promise.all([import('./session.js'), import('./output.js')]);
     const options = command.optsWithGlobals<GlobalOptions>();
     try {
-      await Session.during(options, (session) => handler(session, options as never, command.args));
+      await CliSession.during(options, (session) => handler(session, options as never, command.args));
     } catch (error) {
       note(`error: ${(error as Error).message}`);
       process.exitCode = troubleCode;

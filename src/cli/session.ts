@@ -30,7 +30,7 @@ export const NO_CRDS = 'This cluster has no Fleetcast CRDs; choose the hub with 
 const POLL_MS = 200;
 
 /** One command's connection to the hub. */
-export class Session {
+export class CliSession {
   private constructor(
     readonly hub: Hub,
     /** That of `-n`, else the context's. */
@@ -38,13 +38,13 @@ export class Session {
     readonly options: GlobalOptions,
   ) {}
 
-  static async during(options: GlobalOptions, work: (session: Session) => Promise<void>): Promise<void> {
+  static async during(options: GlobalOptions, work: (session: CliSession) => Promise<void>): Promise<void> {
     const endpoint = await hubEndpoint(options);
     const hub = new Hub(endpoint);
     try {
-      await work(new Session(hub, options.namespace ?? endpoint.namespace ?? 'default', options));
+      await work(new CliSession(hub, options.namespace ?? endpoint.namespace ?? 'default', options));
     } catch (error) {
-      throw explain(error, `The hub at ${endpoint.server}`);
+      throw explainRequestFailure(error, `The hub at ${endpoint.server}`);
     } finally {
       hub.close();
     }
@@ -109,7 +109,7 @@ export class Session {
 }
 
 /** Names the cluster that a request failed on. */
-export function explain(error: unknown, cluster: string): unknown {
+export function explainRequestFailure(error: unknown, cluster: string): unknown {
   if (error instanceof ConnectionError) return new Failure(`${cluster} cannot be reached: ${error.message}`);
   if (hasCode(error, 401)) return new Failure(`${cluster} refused your credentials; log in again.`);
   return error instanceof ApiError ? new Failure(`${cluster} answered: ${error.message}`) : error;

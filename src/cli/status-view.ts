@@ -21,7 +21,7 @@ export function reportOf({ apiVersion, kind, metadata, status }: KubeObject): Re
   };
 }
 
-export interface Verdict {
+export interface WaitResult {
   state: string;
   reason: string;
   message: string;
@@ -39,7 +39,7 @@ export const failuresFirst = (a: { state: string }, b: { state: string }): numbe
   (RANK.get(a.state) ?? 1) - (RANK.get(b.state) ?? 1);
 
 /** How an owner fares, or one member of it. The status of an earlier generation shows no success. */
-export function verdictOf({ metadata, status }: Report, cluster?: string): Verdict {
+export function waitResultOf({ metadata, status }: Report, cluster?: string): WaitResult {
   const all = (status?.clusters ?? []).filter(({ name }) => (cluster ?? name) === name);
   // Verrazzano's own CRDs have no place for the generation.
   if (!status?.state || (status.observedGeneration ?? metadata.generation) !== metadata.generation) {
@@ -60,12 +60,12 @@ export function verdictOf({ metadata, status }: Report, cluster?: string): Verdi
   };
 }
 
-const countOf = ({ members }: Verdict, state: string): number =>
+const countOf = ({ members }: WaitResult, state: string): number =>
   members.filter((member) => member.state === state).length;
 
 export const OWNER_COLUMNS = ['NAMESPACE', 'NAME', 'STATE', 'MEMBERS', 'REASON', 'MESSAGE'];
 
-export function ownerRow(report: Report, verdict: Verdict): Text[] {
+export function ownerRow(report: Report, verdict: WaitResult): Text[] {
   const { state, reason, message, members } = verdict;
   const progress = `${countOf(verdict, 'Succeeded')}/${members.length}`;
   const cause = state === 'Succeeded' ? '' : message;
@@ -74,7 +74,13 @@ export function ownerRow(report: Report, verdict: Verdict): Text[] {
 
 export const MEMBER_COLUMNS = ['MEMBER', 'STATE', 'REASON', 'REVISION', 'MESSAGE'];
 
-export function memberRow({ name, state, reason = '-', revision = '-', message = '' }: Verdict['members'][0]): Text[] {
+export function memberRow({
+  name,
+  state,
+  reason = '-',
+  revision = '-',
+  message = '',
+}: WaitResult['members'][0]): Text[] {
   return [name, stateText(state), reason, revision, message];
 }
 
@@ -84,7 +90,7 @@ export function sourceLines({ status }: Report): string[] {
   return [`Source: ${kind} ${name}${revision ? ` at ${revision}` : ''}`, ...(message ? [message] : [])];
 }
 
-export function progressLine(verdict: Verdict): string {
+export function progressLine(verdict: WaitResult): string {
   const total = verdict.members.length;
   if (total === 0) return `${verdict.state}: ${verdict.message}`;
   const [succeeded, pending, failed] = [

@@ -2,9 +2,9 @@ import { crdNameOf, type KindDefinition, MEMBER_CLUSTER, OWNER_KINDS } from '../
 import type { KubeObject } from '../api/kubernetes.js';
 import { hasCode } from '../kube/errors.js';
 import { Failure } from './failure.js';
-import type { Session } from './session.js';
+import type { CliSession } from './session.js';
 
-export interface Target {
+export interface CommandTarget {
   kind: KindDefinition;
   object: KubeObject;
 }
@@ -25,7 +25,11 @@ function kindNamed(word: string, kinds: readonly KindDefinition[]): KindDefiniti
 }
 
 /** Finds `KIND/NAME`, `KIND NAME`, or a `NAME` that only one owner has. */
-export async function findTarget(session: Session, words: string[], { orMember = false } = {}): Promise<Target> {
+export async function findTarget(
+  session: CliSession,
+  words: string[],
+  { orMember = false } = {},
+): Promise<CommandTarget> {
   const [first = '', second, ...rest] = words.flatMap((word) => word.split('/'));
   const name = second ?? first;
   if (!name || rest.length > 0) throw new Failure('Name one object, as KIND/NAME, and give its namespace with -n.');

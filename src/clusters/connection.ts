@@ -6,8 +6,8 @@ import { ConnectionError, hasCode, ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
 import type { Endpoint } from '../kube/kubeconfig.js';
 import { log } from '../telemetry/log.js';
-import { Credentials } from './credentials.js';
-import { type Cause, causeOf, readClusterId, readVersion } from './probe.js';
+import { KubeconfigWatcher } from './credentials.js';
+import { type Cause, explainProbeFailure, readClusterId, readVersion } from './probe.js';
 import type { Registration } from './registry.js';
 
 const MAX_PROBE_INTERVAL_MS = 5000;
@@ -23,7 +23,7 @@ export class MemberConnection {
   /** Set while the member answers. */
   endpoint: Endpoint | undefined;
 
-  private readonly credentials: Credentials;
+  private readonly credentials: KubeconfigWatcher;
   private probing = new AbortController();
   private graceTimer: NodeJS.Timeout | undefined;
   private overdue = false;
@@ -34,7 +34,7 @@ export class MemberConnection {
     private readonly settings: Settings,
     private readonly onChange: () => void,
   ) {
-    this.credentials = new Credentials(hub, registration, settings, () => this.restart());
+    this.credentials = new KubeconfigWatcher(hub, registration, settings, () => this.restart());
     this.startGraceTime();
     queueMicrotask(() => this.probing.signal.aborted || this.restart());
   }
@@ -82,7 +82,7 @@ export class MemberConnection {
         if (hasCode(error, 401)) endpoint.refused?.();
         // One lost probe is not worth dropping the watches for.
         if (++failures > 1 || this.endpoint !== endpoint || this.overdue)
-          this.fail(causeOf(error, endpoint.server), error);
+          this.fail(explainProbeFailure(error, endpoint.server), error);
       }
       const pauseMs = failures === 0 ? intervalMs : Math.min(intervalMs, failures === 1 ? 100 : RETRY_MS);
       await sleep(pauseMs, undefined, { signal: stopped }).catch(() => undefined);
@@ -124,7 +124,7 @@ export class MemberConnection {
   private causeOfSilence(): Cause {
     const { current } = this.credentials;
     return current && 'server' in current
-      ? causeOf(new Error('it did not answer in time'), current.server)
+      ? explainProbeFailure(new Error('it did not answer in time'), current.server)
       : { reason: 'KubeconfigMissing', message: 'The kubeconfig Secret could not be read from the hub' };
   }
 

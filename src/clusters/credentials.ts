@@ -10,7 +10,7 @@ import type { Cause } from './probe.js';
 import type { Registration } from './registry.js';
 
 /** Follows one member's kubeconfig. `current` is `undefined` until it has been read. */
-export class Credentials {
+export class KubeconfigWatcher {
   current: Endpoint | Cause | undefined;
 
   private subscription: Subscription | undefined;

@@ -34,7 +34,7 @@ export async function readVersion(client: KubeClient, timeoutMs: number): Promis
 }
 
 /** The server's own words are left out: they can quote the credentials. */
-export function causeOf(error: unknown, server: string): Cause {
+export function explainProbeFailure(error: unknown, server: string): Cause {
   const at = new URL(server).host;
   if (error instanceof PluginError) return { reason: 'PluginFailed', message: error.message };
   if (hasCode(error, 401)) {

@@ -4,7 +4,7 @@ import { CONFIG_MAP } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { Settings } from '../config/settings.js';
 import type { Inventory } from '../core/apply/inventory.js';
-import type { Order } from '../core/model/model.js';
+import type { DeletionOrder } from '../core/model/model.js';
 import {
   inventoryKey,
   inventoryPage,
@@ -86,7 +86,7 @@ export class ClusterRecords extends EventEmitter<{ owed: [clusterId: string, own
     await this.writing.get(id);
   }
 
-  ordersFor(clusterId: string, ownerKey: string): Order[] {
+  ordersFor(clusterId: string, ownerKey: string): DeletionOrder[] {
     return this.page(ordersPage(clusterId, shardOf(ownerKey)))?.orders.get(ownerKey) ?? [];
   }
 
@@ -112,11 +112,11 @@ export class ClusterRecords extends EventEmitter<{ owed: [clusterId: string, own
     await (copies ? this.write(clusterId, name, key, { owner, copies }, options) : this.erase(name, key, options));
   }
 
-  async owe(clusterId: string, owed: Order): Promise<void> {
+  async owe(clusterId: string, owed: DeletionOrder): Promise<void> {
     await this.write(clusterId, ordersPage(clusterId, shardOf(owed.owner)), orderKey(owed), owed);
   }
 
-  settle(clusterId: string, owed: Order): Promise<void> {
+  settle(clusterId: string, owed: DeletionOrder): Promise<void> {
     return this.erase(ordersPage(clusterId, shardOf(owed.owner)), orderKey(owed));
   }
 

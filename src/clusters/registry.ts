@@ -25,7 +25,7 @@ export interface Registration {
 const identities = new WeakMap<Registration, string>();
 
 /** What the connection is made from. A change of either needs a new lane, and voids the old one's reports. */
-export function identityOf(registration: Registration): string {
+export function connectionIdOf(registration: Registration): string {
   const { metadata, spec, member } = registration;
   if (member.name === LOCAL) return LOCAL;
   // The leader asks for every member of every owner in each pass.

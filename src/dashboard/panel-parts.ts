@@ -10,7 +10,7 @@ export interface PanelView {
   refresh(): Promise<void>;
 }
 
-export interface Entry {
+export interface PanelItem {
   title: string;
   state: string;
   reason?: string;
@@ -27,7 +27,7 @@ export function cause(state: string, title: string, message: string | undefined)
 }
 
 /** A list to click through, failures first. */
-export function entryList(entries: readonly Entry[]): Child[] {
+export function entryList(entries: readonly PanelItem[]): Child[] {
   const sorted = entries.toSorted((a, b) => (RANK[a.state] ?? 0) - (RANK[b.state] ?? 0));
   const items = sorted.slice(0, MOST_ENTRIES).map((entry) => {
     const { title, state, reason, message } = entry;

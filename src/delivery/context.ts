@@ -7,9 +7,9 @@ import { Coordinator } from '../coordination/coordinator.js';
 import { Messages } from '../coordination/messages.js';
 import type { Finding } from '../core/model/model.js';
 import { ChartRenders } from '../charts/chart-renders.js';
-import { DesiredState, type Entry } from '../desired/desired-state.js';
+import { DesiredState, type ResolvedOwner } from '../desired/desired-state.js';
 import { DigestKey } from '../coordination/digest-key.js';
-import { Freshness } from '../desired/freshness.js';
+import { CacheVerifier } from '../desired/cache-verifier.js';
 import type { KubeClient, RequestOptions } from '../kube/client.js';
 import type { Discovery } from '../kube/discovery.js';
 import { Hub } from '../kube/hub.js';
@@ -18,7 +18,7 @@ import { Metrics } from '../telemetry/metrics.js';
 import type { Consumers } from './restart/consumers.js';
 import type { CopyCache } from './cache/copy-cache.js';
 import type { LaneMemory, OwnerMemory } from './lane/memory.js';
-import { Pacer } from './lane/scheduler.js';
+import { LaneScheduler } from './lane/scheduler.js';
 import type { StorageClasses } from './cache/storage-classes.js';
 import type { Wants } from './cache/wants.js';
 
@@ -33,12 +33,12 @@ export class HubSide {
     readonly records: ClusterRecords,
     readonly desired: DesiredState,
     readonly charts: ChartRenders,
-    readonly freshness: Freshness,
+    readonly freshness: CacheVerifier,
     readonly digestKey: DigestKey,
     readonly queues: JobQueues,
     readonly messages: Messages,
     readonly metrics: Metrics,
-    readonly pacer: Pacer,
+    readonly pacer: LaneScheduler,
   ) {}
 }
 
@@ -64,11 +64,11 @@ export interface MemberSide {
 }
 
 /** When to look again: after a passing fault, for a change that no watch shows, in case someone mends it, or in so many ms. */
-export type Pace = 'soon' | 'poll' | 'slowly' | number;
+export type Requeue = 'soon' | 'poll' | 'slowly' | number;
 
 /** Why one object is not as it should be. */
-export interface Obstacle extends Finding {
-  pace?: Pace;
+export interface SyncProblem extends Finding {
+  requeue?: Requeue;
 }
 
 /** One sync of one owner on one member. */
@@ -76,7 +76,7 @@ export interface Pass {
   hub: HubSide;
   member: MemberSide;
   key: string;
-  entry: Entry | undefined;
+  entry: ResolvedOwner | undefined;
   registration: Registration;
   memory: OwnerMemory;
   /** Call before any request about an object. In a pass that only compares, it throws `WorkNeeded`. */

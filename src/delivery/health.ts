@@ -1,14 +1,14 @@
 import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
 import { healthFindings } from '../core/status/assessment.js';
 import { describe, type Owner } from '../core/model/model.js';
-import type { Obstacle, Pass } from './context.js';
+import type { SyncProblem, Pass } from './context.js';
 import { classOfPendingClaim } from './cache/storage-classes.js';
 
 /** The health of an owner's copies. A claim that waits for its first pod is as it should be, which only its class tells. */
-export async function checkHealth(pass: Pass, owner: Owner, live: readonly KubeObject[]): Promise<Obstacle[]> {
+export async function checkHealth(pass: Pass, owner: Owner, live: readonly KubeObject[]): Promise<SyncProblem[]> {
   const { storageClasses } = pass.member;
   const judged: KubeObject[] = [];
-  const obstacles: Obstacle[] = [];
+  const obstacles: SyncProblem[] = [];
   for (const object of live) {
     const name = classOfPendingClaim(object);
     const asksClass = name && !owner.healthChecks.some((check) => groupKindOf(check) === groupKindOf(object));
@@ -17,12 +17,12 @@ export async function checkHealth(pass: Pass, owner: Owner, live: readonly KubeO
     const waiting = `${describe(object.kind, object.metadata)}: it is not bound to a volume, and its StorageClass ${name}`;
     if (mode === 'Immediate') judged.push(object);
     else if (mode === 'Missing')
-      obstacles.push({ reason: 'Progressing', message: `${waiting} does not exist`, pace: 'poll' });
+      obstacles.push({ reason: 'Progressing', message: `${waiting} does not exist`, requeue: 'poll' });
     else if (mode === 'Forbidden')
       obstacles.push({
         reason: 'Progressing',
         message: `${waiting} may not be read; grant get on storageclasses`,
-        pace: 'slowly',
+        requeue: 'slowly',
       });
   }
   return [...healthFindings(owner, judged), ...obstacles];

@@ -3,22 +3,22 @@ import { confinementOf } from '../core/adapters/adapt.js';
 import { feedbackOf, successOf, worstOf } from '../core/status/assessment.js';
 import { capped } from '../core/status/conditions.js';
 import { MAX_MESSAGE_BYTES } from '../core/model/limits.js';
-import { describe, type Finding, isFinding, type Order, orderOf } from '../core/model/model.js';
+import { describe, type Finding, isFinding, type DeletionOrder, orderOf } from '../core/model/model.js';
 import { planPrune, type PrunePlan } from '../core/prune/prune.js';
 import type { RecordedKind } from '../core/model/record.js';
 import { redact, secretValuesOf } from '../core/secrets/redact.js';
 import type { Rendered } from '../core/render/render.js';
 import type { SyncResult } from '../core/status/reports.js';
 import { CHART_PENDING } from '../core/source/templates.js';
-import type { Entry } from '../desired/desired-state.js';
+import type { ResolvedOwner } from '../desired/desired-state.js';
 import { brakeFacts, recallBrake } from './prune/brake.js';
-import type { Obstacle, Pace, Pass } from './context.js';
+import type { SyncProblem, Requeue, Pass } from './context.js';
 import { type CopyCache, type LiveCopy, objectOf } from './cache/copy-cache.js';
 import { checkHealth } from './health.js';
 import { mayBeUsedUnseen } from './prune/handover.js';
 import { saveInventory } from './apply/inventory.js';
 import { cycleOf, type Delivery } from './apply/apply-owner.js';
-import { obstacleOf } from './problems.js';
+import { problemOf } from './problems.js';
 import { deliverRelease, forgetRelease } from './charts/release.js';
 import { remove } from './prune/pruner.js';
 import { restartConsumers } from './restart/restarts.js';
@@ -29,15 +29,17 @@ const DEPENDENT_WAIT_MS = 2000;
 export interface Outcome {
   /** Absent when the pass had nothing to say: the answer was to hold. */
   report?: Omit<SyncResult, 'owner' | 'basis'>;
-  pace?: Pace;
+  pace?: Requeue;
   changed?: boolean;
   repairs?: number;
 }
 
-function paceOf(obstacles: readonly Obstacle[]): Pace | undefined {
-  const times = obstacles.flatMap(({ pace }) => (typeof pace === 'number' ? pace : []));
+function paceOf(obstacles: readonly SyncProblem[]): Requeue | undefined {
+  const times = obstacles.flatMap(({ requeue }) => (typeof requeue === 'number' ? requeue : []));
   const earliest = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;
-  return (['soon', 'poll', 'slowly'] as const).find((pace) => obstacles.some((each) => each.pace === pace)) ?? earliest;
+  return (
+    (['soon', 'poll', 'slowly'] as const).find((pace) => obstacles.some((each) => each.requeue === pace)) ?? earliest
+  );
 }
 
 /** Every message leaves the lane through here. */
@@ -49,13 +51,13 @@ function published({ reason, message, quotesNothing }: Finding, objects: readonl
   return { reason, message: capped(own + rest, MAX_MESSAGE_BYTES) };
 }
 
-function stoppedBy(obstacles: readonly Obstacle[], objects: readonly KubeObject[] = []): Outcome {
+function stoppedBy(obstacles: readonly SyncProblem[], objects: readonly KubeObject[] = []): Outcome {
   const finding = worstOf(obstacles);
   return { report: { finding: finding && published(finding, objects) }, pace: paceOf(obstacles) };
 }
 
 /** A living owner speaks for itself. Orders on record speak for those that are gone. */
-function ordersOf({ hub, member, key, entry }: Pass): Order[] {
+function ordersOf({ hub, member, key, entry }: Pass): DeletionOrder[] {
   const recorded = [...hub.records.ordersFor(member.memory.clusterId, key), ...member.memory.ordersFor(key)];
   if (!entry) return recorded;
   return [orderOf(entry.owner, member.name), ...recorded.filter(({ uid }) => uid !== entry.owner.uid)];
@@ -86,7 +88,7 @@ async function settleOrders({ hub, member, key, entry }: Pass): Promise<void> {
 }
 
 /** A copy stays until what replaces it is there. With fan-out, each namespace is judged on its own. */
-function holdsPruning({ owner }: Entry, { objects, obstacles }: Delivery): (copy: LiveCopy) => boolean {
+function holdsPruning({ owner }: ResolvedOwner, { objects, obstacles }: Delivery): (copy: LiveCopy) => boolean {
   const undelivered = objects.filter(({ obstacle }) => obstacle && obstacle.reason !== 'Drifted');
   const namespaces = new Set(undelivered.map(({ wanted }) => wanted.object.metadata.namespace));
   return (copy) => obstacles.length > 0 || (owner.fanOut ? namespaces.has(copy.namespace) : namespaces.size > 0);
@@ -99,7 +101,7 @@ async function blindSpots({ hub, member, key }: Pass): ReturnType<CopyCache['wat
   return blind.filter((spot) => !confinedTo || (spot.kind.namespace ?? confinedTo) === confinedTo);
 }
 
-async function syncPresent(pass: Pass, entry: Entry): Promise<Outcome> {
+async function syncPresent(pass: Pass, entry: ResolvedOwner): Promise<Outcome> {
   const { member, memory } = pass;
   const { owner } = entry;
   member.memory.forgetOrder(owner.key, owner.uid);
@@ -147,17 +149,17 @@ async function syncPresent(pass: Pass, entry: Entry): Promise<Outcome> {
   };
 }
 
-function dependentWait(pass: Pass, { owner }: Entry): Obstacle | undefined {
+function dependentWait(pass: Pass, { owner }: ResolvedOwner): SyncProblem | undefined {
   const { hub, member, memory } = pass;
   if (!owner.deleting) return undefined;
   memory.deletingSince ??= performance.now();
   const recent = performance.now() - memory.deletingSince < DEPENDENT_WAIT_MS;
-  const isInTheWay = ({ owner: other }: Entry): boolean =>
+  const isInTheWay = ({ owner: other }: ResolvedOwner): boolean =>
     (other.deleting || recent) &&
     member.copies.of(other.key).length > (member.memory.strays.get(other.key)?.length ?? 0);
   const dependent = hub.desired.dependentsOf(owner.key).find(isInTheWay);
   if (!dependent || cycleOf(pass, owner.key)) return undefined;
-  return { reason: 'Deleting', message: `Waiting for ${dependent.owner.key} to be removed first`, pace: 'soon' };
+  return { reason: 'Deleting', message: `Waiting for ${dependent.owner.key} to be removed first`, requeue: 'soon' };
 }
 
 async function syncAbsent(pass: Pass): Promise<Outcome> {
@@ -185,7 +187,7 @@ async function syncAbsent(pass: Pass): Promise<Outcome> {
   const isLikely = (kind: RecordedKind): boolean =>
     kinds.has(groupKindOf(kind)) && (!kind.namespace || kind.namespace === entry?.owner.confinedTo);
   for (const { kind, error } of blind.filter((each) => isLikely(each.kind))) {
-    const obstacle = obstacleOf(error);
+    const obstacle = problemOf(error);
     obstacles.push({ ...obstacle, message: `Copies of ${kind.kind} cannot be listed: ${obstacle.message}` });
   }
   if (obstacles.length > 0) return stoppedBy(obstacles, manifests);
@@ -201,13 +203,13 @@ async function syncAbsent(pass: Pass): Promise<Outcome> {
 async function follow(pass: Pass): Promise<Outcome> {
   const { hub, entry, registration } = pass;
   if (registration.member.suspend) return {};
-  const answer = entry ? hub.desired.answer(entry, registration).kind : 'absent';
+  const answer = entry ? hub.desired.actionFor(entry, registration).kind : 'absent';
   if (answer === 'hold') return {};
   try {
     return await (entry && answer === 'deliver' ? syncPresent(pass, entry) : syncAbsent(pass));
   } catch (error) {
-    const obstacle = obstacleOf(error);
-    return stoppedBy([{ ...obstacle, pace: obstacle.pace ?? 'slowly' }], entry?.owner.manifests);
+    const obstacle = problemOf(error);
+    return stoppedBy([{ ...obstacle, requeue: obstacle.requeue ?? 'slowly' }], entry?.owner.manifests);
   }
 }
 

@@ -8,7 +8,7 @@ import { isSameJson } from '../core/model/json.js';
 import { plainHash } from '../core/model/marks.js';
 import { isLoaded, type Materials, NO_MATERIALS } from '../core/references/materials.js';
 import type { Member, Owner } from '../core/model/model.js';
-import { type Answer, desired } from '../core/placement/placement.js';
+import { type DesiredAction, desiredActionOf } from '../core/placement/placement.js';
 import { renderedFrom } from '../core/render/revision.js';
 import { revisionsInUse, targetOf } from '../core/rollout/stages.js';
 import { providersOf } from '../core/render/templates.js';
@@ -23,11 +23,11 @@ import { OwnerCache, type StoredOwner } from './owner-cache.js';
 import { viewOf } from './view.js';
 
 /** An owner with everything that it is rendered from, as of one moment. */
-export interface Entry extends StoredOwner {
+export interface ResolvedOwner extends StoredOwner {
   materials: Materials;
   revision: string;
   /** Every reference has been read, so `revision` is final. */
-  resolved: boolean;
+  loaded: boolean;
   hasFinalizer: boolean;
   /** Changes with anything on the owner's side that a sync works from. */
   stamp: string;
@@ -40,7 +40,7 @@ export interface Entry extends StoredOwner {
 }
 
 /** A result counts only while the basis that it was found on is the current one. */
-export function basisOf(entry: Entry, registration: Registration): string {
+export function basisOf(entry: ResolvedOwner, registration: Registration): string {
   return `${entry.stamp}.${registration.stamp}`;
 }
 
@@ -53,7 +53,7 @@ export class DesiredState extends EventEmitter<{
   change: [key: string, members?: ReadonlySet<string>];
   touch: [key: string];
 }> {
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, ResolvedOwner>();
   private readonly feeds = new Map<string, MaterialsFeed>();
   /** By owner: those that name it, as a dependency or a provider. */
   private readonly namedBy = new Map<string, Set<string>>();
@@ -115,25 +115,25 @@ export class DesiredState extends EventEmitter<{
     await this.hub.references.refresh();
   }
 
-  get(key: string): Entry | undefined {
+  get(key: string): ResolvedOwner | undefined {
     return this.entries.get(key);
   }
 
   /** The owner as this member is to hold it. */
-  viewOf(entry: Entry, { member }: Registration): Entry {
+  viewOf(entry: ResolvedOwner, { member }: Registration): ResolvedOwner {
     return viewOf(entry, member, this.history);
   }
 
-  viewFor(key: string, registration: Registration): Entry | undefined {
+  viewFor(key: string, registration: Registration): ResolvedOwner | undefined {
     const entry = this.entries.get(key);
     return entry && this.viewOf(entry, registration);
   }
 
-  all(): Entry[] {
+  all(): ResolvedOwner[] {
     return [...this.entries.values()];
   }
 
-  dependentsOf(key: string): Entry[] {
+  dependentsOf(key: string): ResolvedOwner[] {
     const naming = [...(this.namedBy.get(key) ?? [])].flatMap((other) => this.entries.get(other) ?? []);
     return naming.filter(({ owner }) => owner.dependsOn.includes(key));
   }
@@ -142,10 +142,10 @@ export class DesiredState extends EventEmitter<{
     return namespace === undefined ? {} : this.namespaces?.get({ name: namespace })?.labels;
   }
 
-  answer(entry: Entry, { member }: Registration): Answer {
-    return desired(entry.owner, member, {
+  actionFor(entry: ResolvedOwner, { member }: Registration): DesiredAction {
+    return desiredActionOf(entry.owner, member, {
       hubNamespaceLabels: this.hubNamespaceLabels(entry.owner),
-      prepared: entry.resolved && entry.hasFinalizer,
+      prepared: entry.loaded && entry.hasFinalizer,
       uninstalling: this.cache.crdOf(entry.kind)?.terminating ?? true,
     });
   }
@@ -205,10 +205,10 @@ export class DesiredState extends EventEmitter<{
     );
     const stamp = plainHash([versions, revision, owner.suspend, syncRequest], 12);
     const hasFinalizer = metadata.finalizers?.includes(FINALIZER) ?? false;
-    const resolved = isLoaded(materials);
+    const loaded = isLoaded(materials);
     const changedAt = before?.stamp === stamp ? before.changedAt : performance.now();
-    this.entries.set(owner.key, { ...stored, materials, revision, resolved, hasFinalizer, stamp, changedAt });
-    if (before?.resolved && before.revision !== revision && revisionsInUse(stored.status?.rollout).has(before.revision))
+    this.entries.set(owner.key, { ...stored, materials, revision, loaded, hasFinalizer, stamp, changedAt });
+    if (before?.loaded && before.revision !== revision && revisionsInUse(stored.status?.rollout).has(before.revision))
       this.history.remember(before.revision, before);
     this.history.release(owner.key, stored);
     if (before?.stamp !== stamp || before.hasFinalizer !== hasFinalizer) return void this.emit('change', owner.key);
@@ -224,7 +224,7 @@ export class DesiredState extends EventEmitter<{
     return new Set(this.registry.all().flatMap(({ member }) => (hasMoved(member.name) ? member.name : [])));
   }
 
-  private announce(affects: (entry: Entry) => boolean): void {
+  private announce(affects: (entry: ResolvedOwner) => boolean): void {
     for (const entry of this.all()) if (affects(entry)) this.emit('change', entry.owner.key);
   }
 }

@@ -1,5 +1,5 @@
 import type { Registration, Registry } from '../clusters/registry.js';
-import { type Approvals, deliveredTo, type Peer, type Tally } from '../core/brake/brake.js';
+import { type Approvals, deliveredTo, type Peer, type DeletionCount } from '../core/prune/brake.js';
 import { chooses } from '../core/placement/placement.js';
 import type { StoredOwner } from './owner-cache.js';
 
@@ -19,14 +19,14 @@ export function peersOf(stored: StoredOwner, registry: Registry): Peer[] {
 }
 
 /** What a member would lose by the owners that are leaving it, as far as status tells while its lane cannot. */
-export function leavingTally(owners: readonly StoredOwner[], { member }: Registration): Tally {
-  const tally = { doomed: 0, delivered: 0 };
+export function leavingTally(owners: readonly StoredOwner[], { member }: Registration): DeletionCount {
+  const tally = { toDelete: 0, delivered: 0 };
   for (const { owner, status } of owners) {
     const entry = status?.clusters?.find(({ name }) => name === member.name);
     const copies = entry && !entry.heldDeletions?.approved ? deliveredTo(entry, 1) : 0;
     tally.delivered += copies;
     if (!owner.deleting && owner.policy.deletion !== 'Orphan' && !chooses(owner.placement, member))
-      tally.doomed += copies;
+      tally.toDelete += copies;
   }
   return tally;
 }

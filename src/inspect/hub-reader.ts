@@ -10,7 +10,7 @@ import { fieldOf } from '../core/model/json.js';
 import { DIGEST_LENGTH, digestKeyIn, keyedHash } from '../core/model/marks.js';
 import type { Materials } from '../core/references/materials.js';
 import { memberOf, UNREGISTERED_LOCAL } from '../core/model/member.js';
-import { type Member, type Order, type Owner, parseOwnerKey } from '../core/model/model.js';
+import { type Member, type DeletionOrder, type Owner, parseOwnerKey } from '../core/model/model.js';
 import { RECORD_LABEL, type RecordPage, recordPageOf } from '../core/model/record.js';
 import type { ChartRender } from '../core/charts/chart.js';
 import { hasCode, ignoring } from '../kube/errors.js';
@@ -67,7 +67,7 @@ export interface KnownMember {
 }
 
 interface ClusterRecord extends Pick<RecordPage, 'kinds' | 'inventories'> {
-  orders: Order[];
+  orders: DeletionOrder[];
 }
 
 /** Reads from the hub's API server, with no cache, what one inspection needs. */

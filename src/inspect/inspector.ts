@@ -10,9 +10,9 @@ import { DiffBudget } from '../core/drift/diff.js';
 import { MAX_DIFF_OBJECTS } from '../core/model/limits.js';
 import { copyOf, ownerHashOf } from '../core/model/marks.js';
 import type { Materials } from '../core/references/materials.js';
-import { type Copy, describe, isFinding, type Order, orderOf, type Owner } from '../core/model/model.js';
-import { desired, isPlaced } from '../core/placement/placement.js';
-import { entitles, fateOf, planPrune } from '../core/prune/prune.js';
+import { type Copy, describe, isFinding, type DeletionOrder, orderOf, type Owner } from '../core/model/model.js';
+import { desiredActionOf, isPlaced } from '../core/placement/placement.js';
+import { covers, pruneActionOf, planPrune } from '../core/prune/prune.js';
 import { isDefinedIn, type Rendered } from '../core/render/render.js';
 import type { Hub } from '../kube/hub.js';
 import {
@@ -24,7 +24,7 @@ import {
   UnidentifiedMember,
 } from './hub-reader.js';
 import { MemberVisit } from './member-visit.js';
-import { creation, diffObject, diffWithdrawal, identityOf, refusal } from './object-diff.js';
+import { creation, diffObject, diffWithdrawal, addressOf, refusal } from './object-diff.js';
 
 export { InspectError, type InspectorOptions, UnidentifiedMember };
 
@@ -157,14 +157,14 @@ export class Inspector {
     visit: MemberVisit,
     copies: Copy[],
     owner: Owner | undefined,
-    recorded: Order[],
+    recorded: DeletionOrder[],
   ): Promise<Copy[]> {
     const { member } = visit.known;
     const orders = owner ? [orderOf(owner, member.name), ...recorded.filter(({ uid }) => uid !== owner.uid)] : recorded;
     const unselectable = !member.registered && owner?.deleting === false;
     if (!owner || !isPlaced(owner, member))
       return planPrune({ copies, rendered: undefined, orders, unselectable }).strays;
-    if (copies.every((copy) => orders.some((order) => entitles(order, copy)))) return [];
+    if (copies.every((copy) => orders.some((order) => covers(order, copy)))) return [];
     const rendered = owner.problem ?? (await visit.render(owner, await visit.reader.materials(owner, [member])));
     // While it is not known what the owner wants, nothing of it is a stray.
     return isFinding(rendered) ? [] : planPrune({ copies, rendered, orders, unselectable }).strays;
@@ -180,7 +180,7 @@ export class Inspector {
   ): Promise<MemberDiff> {
     const { name, allowedHubNamespaces } = known.member;
     const hubNamespaceLabels = allowedHubNamespaces ? await reader.namespaceLabels(owner) : {};
-    const answer = desired(
+    const answer = desiredActionOf(
       owner,
       { ...known.member, suspend: false },
       { hubNamespaceLabels, prepared: true, uninstalling: false },
@@ -228,15 +228,15 @@ export class Inspector {
       unselectable: !member.registered,
     });
     return pLimit(OBJECTS_AT_ONCE).map(plan.remove, async ({ copy, order }) => ({
-      ...identityOf({
+      ...addressOf({
         apiVersion: copy.apiVersion,
         kind: copy.kind,
         metadata: { namespace: copy.namespace, name: copy.name },
       }),
-      action: fateOf(copy, order, false) === 'delete' ? 'Delete' : 'Orphan',
+      action: pruneActionOf(copy, order, false) === 'delete' ? 'Delete' : 'Orphan',
       message: copy.marks?.origin ? 'unless another owner still uses it' : undefined,
       ...(isInEveryNamespace(copy) &&
-        fateOf(copy, order, false) === 'delete' &&
+        pruneActionOf(copy, order, false) === 'delete' &&
         (await diffWithdrawal(visit, copy, budget))),
     }));
   }
@@ -244,7 +244,7 @@ export class Inspector {
 
 function uncompared({ inPlace, unserved, wanted }: Rendered, budget: DiffBudget): ObjectDiff[] {
   return [
-    ...inPlace.map(({ object }): ObjectDiff => ({ ...identityOf(object), action: 'Unchanged' })),
+    ...inPlace.map(({ object }): ObjectDiff => ({ ...addressOf(object), action: 'Unchanged' })),
     ...unserved.map((object) =>
       isDefinedIn(wanted, object)
         ? creation(object, budget)

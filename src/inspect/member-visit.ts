@@ -9,7 +9,7 @@ import type { RecordedKind } from '../core/model/record.js';
 import { type Rendered, renderDiscovering } from '../core/render/render.js';
 import type { Materials } from '../core/references/materials.js';
 import type { ChartRender } from '../core/charts/chart.js';
-import { chartOrderOf, usesCapabilities } from '../core/source/templates.js';
+import { chartRequestOf, usesCapabilities } from '../core/source/templates.js';
 import { needsMemberNamespaces, providersOf } from '../core/render/templates.js';
 import { capabilitiesOf } from '../kube/capabilities.js';
 import { KubeClient, METADATA_ONLY } from '../kube/client.js';
@@ -94,11 +94,17 @@ export class MemberVisit {
 
   private async renderChart(owner: Owner, materials: Materials): Promise<ChartRender | Finding | undefined> {
     const { member } = this.known;
-    const order = chartOrderOf({ owner, member, materials });
-    if (!order || isFinding(order)) return order;
-    const capabilities = usesCapabilities(order) ? await capabilitiesOf(this.client) : undefined;
+    const chartRequest = chartRequestOf({ owner, member, materials });
+    if (!chartRequest || isFinding(chartRequest)) return chartRequest;
+    const capabilities = usesCapabilities(chartRequest) ? await capabilitiesOf(this.client) : undefined;
     const clusterId = (await this.reader.clusterIdOf(this.known)) ?? '';
-    return this.reader.options.sources?.renderChart({ owner, order, member: member.name, clusterId, capabilities });
+    return this.reader.options.sources?.renderChart({
+      owner,
+      chartRequest,
+      member: member.name,
+      clusterId,
+      capabilities,
+    });
   }
 
   /** The objects with these labels, among the kinds on record and the commonest ones. */

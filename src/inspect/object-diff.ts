@@ -9,7 +9,7 @@ import { endingWhenGone, mayEnd } from '../core/apply/run-once.js';
 import { type DiffBudget, fieldChanges, removedFields } from '../core/drift/diff.js';
 import { copyOf, marksFor, withMarks, type Writer } from '../core/model/marks.js';
 import type { Copy, Finding, Wanted } from '../core/model/model.js';
-import { titleTo } from '../core/apply/ownership.js';
+import { ownershipOf } from '../core/apply/ownership.js';
 import { redact, secretValuesOf } from '../core/secrets/redact.js';
 import { classify } from '../core/apply/refusal.js';
 import { lentWithOtherContent } from '../core/references/sharing.js';
@@ -19,16 +19,16 @@ import type { MemberVisit } from './member-visit.js';
 const DRY_RUN = { request: {}, dryRun: true };
 const ATTEMPTS = 4;
 
-export function identityOf({ apiVersion, kind, metadata }: KubeObject): Omit<ObjectDiff, 'action'> {
+export function addressOf({ apiVersion, kind, metadata }: KubeObject): Omit<ObjectDiff, 'action'> {
   return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name };
 }
 
 export function creation(object: KubeObject, budget: DiffBudget): ObjectDiff {
-  return { ...identityOf(object), action: 'Create', ...fieldChanges(undefined, object, budget) };
+  return { ...addressOf(object), action: 'Create', ...fieldChanges(undefined, object, budget) };
 }
 
 export function refusal(object: KubeObject, { reason, message }: Finding): ObjectDiff {
-  return { ...identityOf(object), action: 'Refuse', reason, message };
+  return { ...addressOf(object), action: 'Refuse', reason, message };
 }
 
 /** The label that lists a shared copy's users depends on other owners, so it is taken as it is. */
@@ -77,7 +77,7 @@ export async function diffObject(
 ): Promise<ObjectDiff> {
   const { object } = wanted;
   const { owner } = writer;
-  const unchanged: ObjectDiff = { ...identityOf(object), action: 'Unchanged' };
+  const unchanged: ObjectDiff = { ...addressOf(object), action: 'Unchanged' };
   const resource = visit.discovery.peek(object.apiVersion, object.kind);
   if (!resource) return creation(object, budget);
   const applier = new Applier(visit, resource, { ...DRY_RUN, wanted });
@@ -94,10 +94,10 @@ export async function diffObject(
     const copy = copyOf(found);
     const other = copy.marks?.owner === owner.key ? undefined : copy.marks?.owner;
     const living = other === undefined ? undefined : await visit.reader.owner(other);
-    const title = titleTo(copy, wanted, writer, () => living);
-    if (typeof title === 'object') return refusal(object, title);
-    if (title === 'present') return unchanged;
-    adopting = title === 'adopt';
+    const ownership = ownershipOf(copy, wanted, writer, () => living);
+    if (typeof ownership === 'object') return refusal(object, ownership);
+    if (ownership === 'present') return unchanged;
+    adopting = ownership === 'adopt';
 
     const adoption = adopting ? adoptionOf(copy, wanted, owner, content.ignored.pointers) : undefined;
     const sent = content.toWrite({ object: found, marks: copy.marks, adopting }).object;
@@ -113,8 +113,8 @@ export async function diffObject(
     const changed = fieldChanges(found, after, budget);
     if (changed.changes.length === 0 && !changed.truncated) return unchanged;
     // The content that another owner gives it is not for this one's author to see.
-    if (title === 'lent') return refusal(object, lentWithOtherContent(copy));
-    return { ...identityOf(object), action: 'Change', ...changed };
+    if (ownership === 'lent') return refusal(object, lentWithOtherContent(copy));
+    return { ...addressOf(object), action: 'Change', ...changed };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     if (isStale(error) && attempt < ATTEMPTS)

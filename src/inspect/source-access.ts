@@ -3,13 +3,13 @@ import type { Finding, Owner } from '../core/model/model.js';
 import type { ChartRender } from '../core/charts/chart.js';
 import { judgeSource, sourceQueryOf } from '../core/source/lookup.js';
 import type { SourceMaterial } from '../core/source/material.js';
-import type { ChartRequest } from '../core/source/templates.js';
+import type { MemberRenderRequest } from '../core/source/templates.js';
 import type { Hub } from '../kube/hub.js';
 
 /** The service's way to artifacts and to Helm. Neither call stores anything. */
 export interface SourceAccess {
   read(source: KubeObject, path: string): Promise<SourceMaterial>;
-  renderChart(request: ChartRequest): Promise<ChartRender | Finding>;
+  renderChart(request: MemberRenderRequest): Promise<ChartRender | Finding>;
 }
 
 const OUT_OF_REACH: Finding = {

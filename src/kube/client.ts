@@ -38,7 +38,7 @@ export interface RequestOptions {
   /** Called at the last moment before sending; it throws to stop the request. */
   guard?: () => void;
   /** Sends the write as a dry run first, and for real only if that is accepted. */
-  rehearse?: boolean;
+  dryRunFirst?: boolean;
 }
 
 export interface ListPage {
@@ -87,7 +87,7 @@ export function jsonOf(body: unknown): string {
 function asDryRun(method: string, options: RequestOptions): RequestOptions {
   // The query of a DELETE that has a body is ignored.
   const body = method === 'DELETE' ? { ...(options.body as object), dryRun: ['All'] } : options.body;
-  return { ...options, rehearse: false, query: { ...options.query, dryRun: 'All' }, body };
+  return { ...options, dryRunFirst: false, query: { ...options.query, dryRun: 'All' }, body };
 }
 
 async function refusalOf(response: Dispatcher.ResponseData): Promise<ApiError> {
@@ -123,7 +123,7 @@ export class KubeClient {
   }
 
   async request<T = KubeObject>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
-    if (options.rehearse) await this.request(method, path, asDryRun(method, options));
+    if (options.dryRunFirst) await this.request(method, path, asDryRun(method, options));
     const send = async (): Promise<T> => {
       const body = await this.open(method, path, options);
       return body.json().catch((error: unknown) => {

@@ -24,7 +24,7 @@ export interface InformerOptions<T> {
   onHealth?(error: Error | undefined): void;
 }
 
-interface Entry<T> {
+interface CachedObject<T> {
   version: string;
   uid: string | undefined;
   value: T;
@@ -62,13 +62,13 @@ export class Informer<T> {
   error: Error | undefined;
   listed = false;
 
-  private entries = new Map<string, Entry<T>>();
+  private entries = new Map<string, CachedObject<T>>();
   private version = '';
   private stopped = false;
   private again = false;
   private round = new AbortController();
   private nextList = Promise.withResolvers<void>();
-  private writtenWhileListing: Map<string, Entry<T>> | undefined;
+  private writtenWhileListing: Map<string, CachedObject<T>> | undefined;
   private readonly firstList: Promise<void>;
 
   constructor(
@@ -152,8 +152,8 @@ export class Informer<T> {
     const done = this.nextList;
     this.nextList = Promise.withResolvers();
     this.again = false;
-    const written = (this.writtenWhileListing = new Map<string, Entry<T>>());
-    const fresh = new Map<string, Entry<T>>();
+    const written = (this.writtenWhileListing = new Map<string, CachedObject<T>>());
+    const fresh = new Map<string, CachedObject<T>>();
     const failedBefore = this.error;
     try {
       const options = { query: this.selectors(), accept: this.accept('list'), signal };
@@ -174,7 +174,7 @@ export class Informer<T> {
     }
   }
 
-  private replace(fresh: Map<string, Entry<T>>, version: string): void {
+  private replace(fresh: Map<string, CachedObject<T>>, version: string): void {
     const before = this.entries;
     this.entries = fresh;
     this.version = version;
@@ -227,7 +227,7 @@ export class Informer<T> {
     this.options.onChange?.(undefined, before.value);
   }
 
-  private store(object: KubeObject): Entry<T> | undefined {
+  private store(object: KubeObject): CachedObject<T> | undefined {
     const key = keyOf(object.metadata);
     const before = this.entries.get(key);
     if (before && isOlderOrSame(object.metadata.resourceVersion ?? '', before.version)) return undefined;
@@ -237,7 +237,7 @@ export class Informer<T> {
     return entry;
   }
 
-  private entryOf(object: KubeObject, known: Entry<T> | undefined): Entry<T> {
+  private entryOf(object: KubeObject, known: CachedObject<T> | undefined): CachedObject<T> {
     const { resourceVersion = '', uid } = object.metadata;
     // A rebuilt cluster counts its versions from the start again, so the version alone does not identify a state.
     if (known?.version === resourceVersion && known.uid === uid) return known;

@@ -1,5 +1,5 @@
 import { ownerHashOf } from '../core/model/marks.js';
-import type { DesiredState, Entry } from '../desired/desired-state.js';
+import type { DesiredState, ResolvedOwner } from '../desired/desired-state.js';
 import type { History } from '../desired/history.js';
 
 /** The leader's side of history: it stores each revision, and deletes those that status no longer lists. */
@@ -9,7 +9,7 @@ export class HistoryWriter {
 
   constructor(private readonly history: History) {}
 
-  async store({ owner, revision, rolling, materials }: Entry): Promise<void> {
+  async store({ owner, revision, rolling, materials }: ResolvedOwner): Promise<void> {
     const key = { owner: ownerHashOf(owner.key), id: revision };
     const index = await this.listed();
     const revisions = index.get(key.owner) ?? new Map<string, boolean>();

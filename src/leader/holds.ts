@@ -1,6 +1,6 @@
 import { holdOf, waitingAmong } from '../api/v1alpha1/held-deletions.js';
 import type { OwnerStatus } from '../api/v1alpha1/status.js';
-import type { Entry } from '../desired/desired-state.js';
+import type { ResolvedOwner } from '../desired/desired-state.js';
 import type { KubeClient } from '../kube/client.js';
 import { log } from '../telemetry/log.js';
 import { warn } from './events.js';
@@ -8,7 +8,7 @@ import { warn } from './events.js';
 /** One Event when an owner's deletions come to be held, on however many members. */
 export async function warnOfHolds(
   hub: KubeClient,
-  { owner, kind, metadata }: Entry,
+  { owner, kind, metadata }: ResolvedOwner,
   status: OwnerStatus,
   previous: OwnerStatus | undefined,
 ): Promise<void> {

@@ -1,5 +1,5 @@
 import { LOCAL } from '../api/v1alpha1/member-cluster.js';
-import { identityOf, type Registration } from '../clusters/registry.js';
+import { connectionIdOf, type Registration } from '../clusters/registry.js';
 import { isSameJson } from '../core/model/json.js';
 import type { MemberReport, SyncResult } from '../core/status/reports.js';
 
@@ -18,7 +18,7 @@ function continuesOutage(before: MemberReport | undefined, now: MemberReport): b
   return undecided && before?.state === 'unreachable' && before.registration === now.registration;
 }
 
-export interface LaneNews {
+export interface LaneState {
   report?: MemberReport;
   heardAt: number;
   lastResultAt: number;
@@ -27,16 +27,16 @@ export interface LaneNews {
 }
 
 /** What the lanes have told this leader. It starts empty with each term, and the lanes fill it again. */
-export class Ledger {
+export class LaneReports {
   /** The cluster id of the hub, as the lane of `local` reported it. */
   hubClusterId: string | undefined;
 
-  private readonly lanes = new Map<string, LaneNews>();
+  private readonly lanes = new Map<string, LaneState>();
   private readonly results = new Map<string, Map<string, SyncResult>>();
 
   constructor(private readonly unreachableMs: number) {}
 
-  lane(member: string): LaneNews {
+  lane(member: string): LaneState {
     const lane = this.lanes.get(member) ?? { heardAt: performance.now(), lastResultAt: -Infinity, swept: false };
     this.lanes.set(member, lane);
     return lane;
@@ -44,7 +44,7 @@ export class Ledger {
 
   reportOf(registration: Registration): MemberReport | undefined {
     const { report } = this.lane(registration.member.name);
-    return report?.registration === identityOf(registration) ? report : undefined;
+    return report?.registration === connectionIdOf(registration) ? report : undefined;
   }
 
   /** The cluster that a registration delivers to. A duplicate, or one that never answered, has none. */
@@ -69,7 +69,7 @@ export class Ledger {
     const lane = this.lane(registration.member.name);
     const silent = performance.now() - lane.heardAt > Math.max(MIN_SILENCE_MS, this.unreachableMs);
     if (!silent || lane.report?.state === 'unreachable') return undefined;
-    return { ...SILENT, registration: identityOf(registration) };
+    return { ...SILENT, registration: connectionIdOf(registration) };
   }
 
   /** Returns whether it is news. */

@@ -13,12 +13,12 @@ import { Hub } from '../kube/hub.js';
 import { JobQueues } from '../queue/job-queues.js';
 import { RedisLink } from '../queue/redis-link.js';
 import { Metrics, type Sample } from '../telemetry/metrics.js';
-import { Term } from './planner.js';
+import { Planner } from './planner.js';
 
 /** Runs a term while this replica leads. */
 @Injectable()
 export class Leader {
-  private term: Term | undefined;
+  private planner: Planner | undefined;
 
   constructor(
     hub: Hub,
@@ -34,20 +34,20 @@ export class Leader {
     redis: RedisLink,
     metrics: Metrics,
   ) {
-    const askLanes = (): void => this.term && messages.publish({ type: 'reportAgain' });
+    const askLanes = (): void => this.planner && messages.publish({ type: 'reportAgain' });
     coordinator.on('change', () => {
-      if (coordinator.isLeader === (this.term !== undefined)) return;
-      this.term?.stop();
+      if (coordinator.isLeader === (this.planner !== undefined)) return;
+      this.planner?.stop();
       const parts = { hub, settings, coordinator, desired, owners, history, registry, records, queues };
-      this.term = coordinator.isLeader ? new Term(parts) : undefined;
+      this.planner = coordinator.isLeader ? new Planner(parts) : undefined;
       askLanes();
     });
     redis.on('recovered', askLanes);
-    desired.on('change', (key, members) => this.term?.ownerChanged(key, members));
-    desired.on('touch', (key) => this.term?.ownerTouched(key));
-    registry.on('change', (name) => this.term?.memberChanged(name));
-    registry.on('touch', (name) => this.term?.memberTouched(name));
-    messages.on('message', (message) => this.term?.receive(message));
+    desired.on('change', (key, members) => this.planner?.ownerChanged(key, members));
+    desired.on('touch', (key) => this.planner?.ownerTouched(key));
+    registry.on('change', (name) => this.planner?.memberChanged(name));
+    registry.on('touch', (name) => this.planner?.memberTouched(name));
+    messages.on('message', (message) => this.planner?.receive(message));
     metrics.gauge('fleetcast_objects', 'Hub objects by state. Only the leader reports it.', ['kind', 'state'], () =>
       this.objectsByState(),
     );
@@ -60,7 +60,7 @@ export class Leader {
   }
 
   private rolloutsByPhase(): Sample[] {
-    if (!this.term) return [];
+    if (!this.planner) return [];
     const sample = (phase: string, waitingFor: string | undefined, count: number): Sample => [
       { phase, waiting_for: waitingFor ?? 'Nothing' },
       count,
@@ -76,7 +76,7 @@ export class Leader {
   }
 
   private objectsByState(): Sample[] {
-    if (!this.term) return [];
+    if (!this.planner) return [];
     const zeros = OWNER_KINDS.flatMap(({ kind }) =>
       ['Pending', 'Succeeded', 'Failed'].map((state): Sample => [{ kind, state }, 0]),
     );

@@ -8,16 +8,16 @@ import type { MemberReport } from '../core/status/reports.js';
 import { ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
 import { warn } from './events.js';
-import type { Ledger } from './lane-reports.js';
+import type { LaneReports } from './lane-reports.js';
 
 /** How long a new registration waits for an older one to say which cluster it is. */
 const SENIORITY_WAIT_MS = 1500;
 
 /** The registration that already stands for the cluster that this one reaches. */
-export function duplicateOf(registration: Registration, registry: Registry, ledger: Ledger): string | undefined {
-  const clusterId = ledger.reportOf(registration)?.clusterId;
+export function duplicateOf(registration: Registration, registry: Registry, reports: LaneReports): string | undefined {
+  const clusterId = reports.reportOf(registration)?.clusterId;
   if (clusterId === undefined || registration.member.name === LOCAL) return undefined;
-  if (clusterId === ledger.hubClusterId) return LOCAL;
+  if (clusterId === reports.hubClusterId) return LOCAL;
   if (clusterId === registration.status.clusterId) return undefined;
   return registry.all().find((other) => other.status.clusterId === clusterId)?.member.name;
 }
@@ -42,16 +42,16 @@ export class MemberReconciler {
   constructor(
     private readonly hub: Hub,
     private readonly registry: Registry,
-    private readonly ledger: Ledger,
+    private readonly reports: LaneReports,
   ) {}
 
   async reconcile(name: string): Promise<number | undefined> {
     const registration = this.registry.get(name);
-    const report = registration && this.ledger.reportOf(registration);
+    const report = registration && this.reports.reportOf(registration);
     if (!registration?.metadata || !report || report.state === 'connecting') return undefined;
     const { metadata, status: before, member } = registration;
-    const duplicate = duplicateOf(registration, this.registry, this.ledger);
-    if (duplicate === undefined && this.yieldsToSenior(registration, report)) return 100;
+    const duplicate = duplicateOf(registration, this.registry, this.reports);
+    if (duplicate === undefined && this.waitsForOlder(registration, report)) return 100;
     this.waitingSince.delete(name);
     // Until the lane has counted again, a member that was drained would look as if it were draining.
     const counting = member.drain && report.state === 'reachable' && !report.counts;
@@ -73,16 +73,16 @@ export class MemberReconciler {
   }
 
   /** Of two registrations that appear together, the older one gets the cluster. */
-  private yieldsToSenior(registration: Registration, { clusterId }: MemberReport): boolean {
+  private waitsForOlder(registration: Registration, { clusterId }: MemberReport): boolean {
     const { name } = registration.member;
     if (clusterId === undefined || clusterId === registration.status.clusterId || name === LOCAL) return false;
     if (!this.waitingSince.has(name)) this.waitingSince.set(name, performance.now());
     if (performance.now() - (this.waitingSince.get(name) ?? 0) > SENIORITY_WAIT_MS) return false;
     return (
-      this.ledger.hubClusterId === undefined ||
+      this.reports.hubClusterId === undefined ||
       this.registry.all().some((other) => {
         if (!other.metadata || other.status.clusterId !== undefined || !isOlder(other, registration)) return false;
-        const report = this.ledger.reportOf(other);
+        const report = this.reports.reportOf(other);
         return !report || report.state === 'connecting' || report.clusterId === clusterId;
       })
     );

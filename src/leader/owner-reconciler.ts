@@ -8,8 +8,8 @@ import { isSameJson } from '../core/model/json.js';
 import { orderOf } from '../core/model/model.js';
 import { isPlaced } from '../core/placement/placement.js';
 import { sourceInUseOf } from '../core/source/material.js';
-import type { Standing } from '../core/status/member-state.js';
-import type { Entry } from '../desired/desired-state.js';
+import type { MemberState } from '../core/status/member-state.js';
+import type { ResolvedOwner } from '../desired/desired-state.js';
 import type { OwnerCache } from '../desired/owner-cache.js';
 import { ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
@@ -17,9 +17,9 @@ import type { JobQueues } from '../queue/job-queues.js';
 import { log } from '../telemetry/log.js';
 import { warn } from './events.js';
 import { warnOfHolds } from './holds.js';
-import type { Ledger } from './lane-reports.js';
-import type { Rollouts, Surveyed } from './rollouts.js';
-import type { Survey, Track } from './status-collector.js';
+import type { LaneReports } from './lane-reports.js';
+import type { Rollouts, RolloutStep } from './rollouts.js';
+import type { StatusCollector, OwnerProgress } from './status-collector.js';
 
 /** How long status waits for a lane that says nothing, so that a normal delivery costs one write. */
 const PATIENCE_MS = 2000;
@@ -36,8 +36,8 @@ export interface OwnerReconcilerParts {
   registry: Registry;
   records: ClusterRecords;
   queues: JobQueues;
-  ledger: Ledger;
-  survey: Survey;
+  reports: LaneReports;
+  collector: StatusCollector;
   rollouts: Rollouts;
 }
 
@@ -46,32 +46,32 @@ export class OwnerReconciler {
   constructor(private readonly parts: OwnerReconcilerParts) {}
 
   /** Returns in how many milliseconds to look again, if at all. */
-  async reconcile(entry: Entry, track: Track): Promise<number | undefined> {
-    const { owner, hasFinalizer } = entry;
-    const crd = this.parts.owners.crdOf(entry.kind);
+  async reconcile(resolved: ResolvedOwner, progress: OwnerProgress): Promise<number | undefined> {
+    const { owner, hasFinalizer } = resolved;
+    const crd = this.parts.owners.crdOf(resolved.kind);
     if (!crd) return undefined;
     if (owner.deleting && !hasFinalizer) return undefined;
-    if (crd.terminating) return owner.deleting ? this.setFinalizer(entry, false) : undefined;
-    if (!hasFinalizer) return this.setFinalizer(entry, true);
-    if (!entry.resolved && !owner.deleting && performance.now() - entry.changedAt < PATIENCE_MS * BUSY_FACTOR)
+    if (crd.terminating) return owner.deleting ? this.setFinalizer(resolved, false) : undefined;
+    if (!hasFinalizer) return this.setFinalizer(resolved, true);
+    if (!resolved.loaded && !owner.deleting && performance.now() - resolved.changedAt < PATIENCE_MS * BUSY_FACTOR)
       return PATIENCE_MS;
 
-    const surveyed = await this.parts.rollouts.step(entry, track);
-    const { standings, urgent, wakeAt = Infinity } = surveyed;
-    const membersThat = (flag: keyof Standing): string[] =>
-      [...standings].filter(([, s]) => s[flag]).map(([name]) => name);
-    await this.recordOrders(entry, track, membersThat('owed'));
+    const step = await this.parts.rollouts.step(resolved, progress);
+    const { states, urgent, wakeAt = Infinity } = step;
+    const membersThat = (flag: keyof MemberState): string[] =>
+      [...states].filter(([, s]) => s[flag]).map(([name]) => name);
+    await this.recordOrders(resolved, progress, membersThat('owed'));
     const leaving = membersThat('leaving');
-    if (owner.deleting && leaving.length === 0) return this.setFinalizer(entry, false);
+    if (owner.deleting && leaving.length === 0) return this.setFinalizer(resolved, false);
 
     const awaited = membersThat('awaited');
-    const patienceMs = this.awaitLanes(entry, track, awaited);
+    const patienceMs = this.awaitLanes(resolved, progress, awaited);
     if (patienceMs > 0 && !urgent) return Math.min(patienceMs, wakeAt - Date.now());
-    await this.voidOrders(entry, standings);
-    await this.writeStatus(entry, track, surveyed, crd.fullStatus);
-    await this.parts.rollouts.settle(entry, surveyed.rollout);
+    await this.voidOrders(resolved, states);
+    await this.writeStatus(resolved, progress, step, crd.fullStatus);
+    await this.parts.rollouts.settle(resolved, step.rollout);
     const deadlines = leaving
-      .map((member) => this.parts.survey.timeLeft(entry, track, member) + 10)
+      .map((member) => this.parts.collector.timeLeft(resolved, progress, member) + 10)
       .filter((ms) => ms > 0);
     const askAgainMs = awaited.length > 0 ? patienceMs || this.patience() * ASK_AGAIN_FACTOR : Infinity;
     const againMs = Math.min(askAgainMs, wakeAt - Date.now(), ...deadlines);
@@ -83,53 +83,53 @@ export class OwnerReconciler {
   }
 
   /** Asks again where a job or a result may have been lost. Returns how much longer status should wait. */
-  private awaitLanes(entry: Entry, track: Track, members: string[]): number {
+  private awaitLanes(resolved: ResolvedOwner, progress: OwnerProgress, members: string[]): number {
     if (members.length === 0) {
-      track.awaited = undefined;
+      progress.awaited = undefined;
       return 0;
     }
-    const { ledger, queues } = this.parts;
+    const { reports, queues } = this.parts;
     const now = performance.now();
-    const { since = now, askedAt = now } = track.awaited ?? {};
-    const answering = members.filter((member) => ledger.lane(member).report?.state !== 'failing');
-    track.awaited = { members: new Set(answering), since, askedAt, shown: false };
+    const { since = now, askedAt = now } = progress.awaited ?? {};
+    const answering = members.filter((member) => reports.lane(member).report?.state !== 'failing');
+    progress.awaited = { members: new Set(answering), since, askedAt, shown: false };
     const patience = this.patience();
-    const isBusy = (member: string): boolean => now - ledger.lane(member).lastResultAt < patience;
+    const isBusy = (member: string): boolean => now - reports.lane(member).lastResultAt < patience;
     if (now - askedAt >= patience) {
-      track.awaited.askedAt = now;
-      for (const member of answering) if (!isBusy(member)) queues.addIfIdle(member, entry.owner.key);
+      progress.awaited.askedAt = now;
+      for (const member of answering) if (!isBusy(member)) queues.addIfIdle(member, resolved.owner.key);
     }
     const deadline = since + patience * (answering.some(isBusy) ? BUSY_FACTOR : 1);
-    track.awaited.shown = answering.length === 0 || now >= deadline;
+    progress.awaited.shown = answering.length === 0 || now >= deadline;
     // The last answer starts a pass by itself, so these can get rarer.
-    return track.awaited.shown ? 0 : Math.min(deadline - now, Math.max(patience, now - since));
+    return progress.awaited.shown ? 0 : Math.min(deadline - now, Math.max(patience, now - since));
   }
 
-  private async recordOrders(entry: Entry, track: Track, members: string[]): Promise<void> {
-    const { hub, owners, registry, records, ledger } = this.parts;
-    const { owner } = entry;
-    if (members.length === 0 || (await owners.isUninstalling(entry.kind))) return;
+  private async recordOrders(resolved: ResolvedOwner, progress: OwnerProgress, members: string[]): Promise<void> {
+    const { hub, owners, registry, records, reports } = this.parts;
+    const { owner } = resolved;
+    if (members.length === 0 || (await owners.isUninstalling(resolved.kind))) return;
     for (const member of members) {
       const registration = registry.get(member);
-      const clusterId = registration && ledger.clusterIdOf(registration);
+      const clusterId = registration && reports.clusterIdOf(registration);
       if (clusterId !== undefined) await records.owe(clusterId, orderOf(owner, member));
-      track.owed.add(member);
-      if (!track.involved.delete(member)) continue;
+      progress.owed.add(member);
+      if (!progress.involved.delete(member)) continue;
       const message = `${member}: the copies could not be removed in time, and will be when the member allows it`;
       log.warn({ owner: owner.key, cluster: member }, message);
-      await warn(hub, entry.kind, entry.metadata, 'DeletionDeferred', message);
+      await warn(hub, resolved.kind, resolved.metadata, 'DeletionDeferred', message);
     }
   }
 
   /** Should the owner be lost, no old order must meet a member that is placed again, or whose deletions are held. */
-  private async voidOrders({ owner }: Entry, standings: Map<string, Standing>): Promise<void> {
-    const { registry, records, ledger } = this.parts;
-    for (const [member, { row }] of standings) {
+  private async voidOrders({ owner }: ResolvedOwner, states: Map<string, MemberState>): Promise<void> {
+    const { registry, records, reports } = this.parts;
+    for (const [member, { row }] of states) {
       // A lane that delivers strikes the order itself.
       const registration = row?.state === 'Succeeded' ? undefined : registry.get(member);
       const isHeld = row?.reason === 'DeletionHeld';
       const clusterId =
-        registration && (isHeld || isPlaced(owner, registration.member)) && ledger.clusterIdOf(registration);
+        registration && (isHeld || isPlaced(owner, registration.member)) && reports.clusterIdOf(registration);
       if (!clusterId) continue;
       for (const order of records.ordersFor(clusterId, owner.key)) {
         if (order.uid === owner.uid && order.generation <= owner.generation) await records.settle(clusterId, order);
@@ -137,9 +137,9 @@ export class OwnerReconciler {
     }
   }
 
-  private async setFinalizer(entry: Entry, present: boolean): Promise<undefined> {
-    const { kind, metadata } = entry;
-    if (!present) await this.parts.rollouts.forget(entry.owner.key);
+  private async setFinalizer(resolved: ResolvedOwner, present: boolean): Promise<undefined> {
+    const { kind, metadata } = resolved;
+    if (!present) await this.parts.rollouts.forget(resolved.owner.key);
     const others = (metadata.finalizers ?? []).filter((name) => name !== FINALIZER);
     const patch = {
       metadata: { resourceVersion: metadata.resourceVersion, finalizers: present ? [...others, FINALIZER] : others },
@@ -150,37 +150,41 @@ export class OwnerReconciler {
   }
 
   private async writeStatus(
-    entry: Entry,
-    track: Track,
-    { standings, rollout }: Surveyed,
+    resolved: ResolvedOwner,
+    progress: OwnerProgress,
+    { states, rollout }: RolloutStep,
     full: boolean,
   ): Promise<void> {
     const { hub, owners } = this.parts;
-    const previous = track.written ?? entry.status;
+    const previous = progress.written ?? resolved.status;
     const status = aggregate({
-      owner: entry.owner,
-      revision: entry.revision,
-      source: sourceInUseOf(entry.owner.source, entry.materials.source),
-      rows: [...standings.values()].flatMap(({ row }) => row ?? []),
+      owner: resolved.owner,
+      revision: resolved.revision,
+      source: sourceInUseOf(resolved.owner.source, resolved.materials.source),
+      rows: [...states.values()].flatMap(({ row }) => row ?? []),
       rollout,
       previous,
       now: timestampOf(Date.now()),
     });
     const stored = full ? status : asOriginalStatus(status);
-    if (isSameJson(stored, entry.status)) return;
-    const written = await hub.setStatus(entry.kind, entry.metadata, stored).catch(ignoring(404));
+    if (isSameJson(stored, resolved.status)) return;
+    const written = await hub.setStatus(resolved.kind, resolved.metadata, stored).catch(ignoring(404));
     if (!written) return;
     // For a moment after a CRD is replaced, the API server still prunes by the old one.
     if (full && (written.status as OwnerStatus | undefined)?.revision === undefined)
       throw new Error('it dropped fields of the status that the CRD has; trying again');
-    track.written = full ? undefined : status;
+    progress.written = full ? undefined : status;
     owners.put(written);
-    await this.reportFailures(entry, status, previous);
-    await warnOfHolds(hub, entry, status, previous);
+    await this.reportFailures(resolved, status, previous);
+    await warnOfHolds(hub, resolved, status, previous);
   }
 
   /** One Event per reason, however many members it strikes. */
-  private async reportFailures(entry: Entry, status: OwnerStatus, previous: OwnerStatus | undefined): Promise<void> {
+  private async reportFailures(
+    resolved: ResolvedOwner,
+    status: OwnerStatus,
+    previous: OwnerStatus | undefined,
+  ): Promise<void> {
     const before = new Map(previous?.clusters?.map((row) => [row.name, row]));
     const isNew = (row: ClusterStatus): boolean => {
       const old = before.get(row.name);
@@ -190,8 +194,8 @@ export class OwnerReconciler {
     for (const [reason = 'Failed', rows] of Map.groupBy(failures, (row) => row.reason)) {
       const others = rows.length > 1 ? ` (and ${rows.length - 1} more)` : '';
       const message = `${rows[0]?.name}${others}: ${rows[0]?.message}`;
-      log.warn({ owner: entry.owner.key, cluster: rows[0]?.name, reason }, message);
-      await warn(this.parts.hub, entry.kind, entry.metadata, reason, message);
+      log.warn({ owner: resolved.owner.key, cluster: rows[0]?.name, reason }, message);
+      await warn(this.parts.hub, resolved.kind, resolved.metadata, reason, message);
     }
   }
 }

@@ -7,11 +7,11 @@ import { Coordinator } from '../coordination/coordinator.js';
 import { Messages } from '../coordination/messages.js';
 import { HubSide } from '../delivery/context.js';
 import { Lanes } from '../delivery/lane/lanes.js';
-import { Pacer } from '../delivery/lane/scheduler.js';
+import { LaneScheduler } from '../delivery/lane/scheduler.js';
 import { ChartRenders } from '../charts/chart-renders.js';
 import { DesiredState } from '../desired/desired-state.js';
 import { DigestKey } from '../coordination/digest-key.js';
-import { Freshness } from '../desired/freshness.js';
+import { CacheVerifier } from '../desired/cache-verifier.js';
 import { History } from '../desired/history.js';
 import { OwnerCache } from '../desired/owner-cache.js';
 import { Releases } from '../charts/releases.js';
@@ -45,10 +45,10 @@ import { Lifecycle } from './lifecycle.js';
     ChartRenders,
     DesiredState,
     ChartCollector,
-    Freshness,
+    CacheVerifier,
     Leader,
     Importer,
-    Pacer,
+    LaneScheduler,
     HubSide,
     Lanes,
     ...HTTP_PROVIDERS,

@@ -11,7 +11,7 @@ import { Hub } from '../kube/hub.js';
 import { RedisLink } from '../queue/redis-link.js';
 import { Sources } from '../sources/sources.js';
 import { log } from '../telemetry/log.js';
-import { checkHub, explain, NotYet } from './preflight.js';
+import { checkHub, explainStartFailure, NotYet } from './preflight.js';
 
 /** Starts the parts in the order that they need each other, and stops them in reverse. */
 @Injectable()
@@ -62,7 +62,7 @@ export class Lifecycle {
       try {
         return await attempt();
       } catch (error) {
-        const fault = explain(error, this.hub);
+        const fault = explainStartFailure(error, this.hub);
         if (!(fault instanceof NotYet) || performance.now() > deadline) throw fault;
         if (fault.message !== this.readiness.transition) log.error(fault.message);
         this.readiness.transition = fault.message;

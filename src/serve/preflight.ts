@@ -29,7 +29,7 @@ export async function checkHub(hub: Hub, namespace: string): Promise<void> {
 }
 
 /** Says in one sentence what to do about a failure to start. */
-export function explain(error: unknown, hub: Hub): SetupError {
+export function explainStartFailure(error: unknown, hub: Hub): SetupError {
   if (error instanceof SetupError) return error;
   if (error instanceof KubeconfigError) return new SetupError(error.message);
   const { server } = hub.endpoint;

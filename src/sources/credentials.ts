@@ -18,7 +18,7 @@ export interface HttpCredentials {
 }
 
 /** A value as it was meant, whichever editor or `echo` wrote it. */
-export function textOf(bytes: Uint8Array): string {
+export function decodeSecretValue(bytes: Uint8Array): string {
   const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
   // Blank lines at the end go. Spaces on the last line stay, since a password may end in one.
   const end = text.indexOf('\n', text.trimEnd().length);
@@ -37,7 +37,9 @@ export async function readSecret(
     throw new SourceFailure(`Fleetcast may not read the Secret ${name} in namespace ${namespace}`, { reason });
   });
   if (!secret) throw new SourceFailure(`The Secret ${name} was not found in namespace ${namespace}`, { reason });
-  return mapValues((secret.data ?? {}) as Record<string, string>, (value) => textOf(Buffer.from(value, 'base64')));
+  return mapValues((secret.data ?? {}) as Record<string, string>, (value) =>
+    decodeSecretValue(Buffer.from(value, 'base64')),
+  );
 }
 
 export function badSecret(fault: string): SourceFailure {

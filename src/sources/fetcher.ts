@@ -63,7 +63,7 @@ export interface Fetcher {
 }
 
 /** Runs work on a remote, under a signal that ends it after `timeout` or with one of `further`. */
-export async function within<T>(
+export async function withTimeout<T>(
   timeout: string,
   remote: string,
   further: (AbortSignal | undefined)[],

@@ -5,12 +5,12 @@ import { fieldOf } from '../../core/model/json.js';
 import { isSuspended } from '../../core/model/member.js';
 import { Failure } from '../failure.js';
 import { note, say } from '../output.js';
-import type { Session } from '../session.js';
+import type { CliSession } from '../session.js';
 import { findTarget, nameOf } from '../targets.js';
 
 const DONE: Record<Action, string> = { sync: 'will be synced', suspend: 'suspended', resume: 'resumed' };
 
-export async function act(session: Session, action: Action, words: string[]): Promise<void> {
+export async function act(session: CliSession, action: Action, words: string[]): Promise<void> {
   const { kind, object } = await findTarget(session, words, { orMember: action !== 'sync' });
   const changed = await session.hub.merge(kind, object.metadata, actionPatch(action, crypto.randomUUID()));
   if (action === 'resume' && fieldOf(changed.spec, 'suspend') === true) {
@@ -20,7 +20,11 @@ export async function act(session: Session, action: Action, words: string[]): Pr
   if (action === 'sync' && isSuspended(changed)) note('It is suspended, so nothing happens until it is resumed.');
 }
 
-export async function approve(session: Session, words: string[], { revision }: { revision?: string }): Promise<void> {
+export async function approve(
+  session: CliSession,
+  words: string[],
+  { revision }: { revision?: string },
+): Promise<void> {
   const { kind, object } = await findTarget(session, words, { orMember: true });
   const isMember = kind.kind === MEMBER_CLUSTER.kind;
   if (isMember && revision !== undefined) throw new Failure('A member has no revision; leave out --revision.');

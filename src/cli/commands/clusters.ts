@@ -2,7 +2,7 @@ import { type KubeObject, withoutManagedFields } from '../../api/kubernetes.js';
 import type { MemberClusterStatus } from '../../api/v1alpha1/member-cluster.js';
 import { isSuspended } from '../../core/model/member.js';
 import { type Format, note, printData, stateText, Table, type Text } from '../output.js';
-import type { Session } from '../session.js';
+import type { CliSession } from '../session.js';
 
 type Condition = NonNullable<MemberClusterStatus['conditions']>[number];
 
@@ -35,7 +35,7 @@ function rowOf(member: KubeObject): Text[] {
   ];
 }
 
-export async function clusters(session: Session, options: { selector?: string; output?: Format }): Promise<void> {
+export async function clusters(session: CliSession, options: { selector?: string; output?: Format }): Promise<void> {
   const members = await session.members(options.selector);
   if (options.output) {
     const items = members.map(withoutManagedFields);

@@ -6,10 +6,10 @@ import { draftsOf } from '../drafts.js';
 import { Failure } from '../failure.js';
 import { readManifests } from '../manifests.js';
 import { type Format, note, printData, say } from '../output.js';
-import type { Session } from '../session.js';
+import type { CliSession } from '../session.js';
 import { findTarget } from '../targets.js';
 
-export interface DiffOptions {
+export interface DiffCommandOptions {
   filename?: string[];
   recursive?: boolean;
   cluster?: string;
@@ -36,7 +36,7 @@ function print({ owner, members }: OwnerDiff): void {
   }
 }
 
-async function ownersOf(session: Session, words: string[], options: DiffOptions): Promise<KubeObject[]> {
+async function ownersOf(session: CliSession, words: string[], options: DiffCommandOptions): Promise<KubeObject[]> {
   const { filename, recursive = false } = options;
   if (filename && words.length === 0) return draftsOf(session, await readManifests(filename, recursive));
   if (!filename && words.length > 0) return [(await findTarget(session, words)).object];
@@ -44,7 +44,7 @@ async function ownersOf(session: Session, words: string[], options: DiffOptions)
 }
 
 /** Exits as diff does: 0 if nothing differs, 1 if something does, and 2 if something could not be compared. */
-export async function diff(session: Session, words: string[], options: DiffOptions): Promise<void> {
+export async function diff(session: CliSession, words: string[], options: DiffCommandOptions): Promise<void> {
   const { cluster, output } = options;
   const owners = await ownersOf(session, words, options);
   const inspector = new Inspector(session.hub, await session.installation('read'));

@@ -11,7 +11,7 @@ import { currentCondition, memberStatusOf, whyNot } from './clusters.js';
 import { Failure } from '../failure.js';
 import { ACCOUNT_NAMESPACE, clusterIdOf, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
 import { note, say, yamlOf } from '../output.js';
-import { poll, type Session } from '../session.js';
+import { poll, type CliSession } from '../session.js';
 
 export interface JoinOptions extends MemberOptions {
   memberServer?: string;
@@ -81,7 +81,7 @@ export function refuseImported({ metadata }: KubeObject): void {
 
 /** Returns the id of the cluster, if it may have this name. */
 async function checkIdentity(
-  session: Session,
+  session: CliSession,
   name: string,
   members: KubeObject[],
   options: JoinOptions,
@@ -112,7 +112,7 @@ function serverIn(secret: KubeObject, key: string): string | undefined {
   }
 }
 
-async function untilReady(session: Session, name: string, timeoutMs: number, moved: boolean): Promise<void> {
+async function untilReady(session: CliSession, name: string, timeoutMs: number, moved: boolean): Promise<void> {
   const isReady = (member: KubeObject): boolean => currentCondition(member, 'Ready')?.status === 'True';
   // Until the service has tried the new address, Ready speaks of the old one.
   if (moved) await poll(Math.min(PROBE_MS, timeoutMs), async () => !isReady(await session.member(name)));
@@ -125,7 +125,7 @@ async function untilReady(session: Session, name: string, timeoutMs: number, mov
   throw new Failure(`${name} is registered, but not Ready: ${whyNot(condition)}${hint}.`);
 }
 
-export async function join(session: Session, name: string, options: JoinOptions): Promise<void> {
+export async function join(session: CliSession, name: string, options: JoinOptions): Promise<void> {
   const { hub } = session;
   if (!options.memberContext && !options.memberKubeconfig) {
     throw new Failure('Say how to reach the member, with --member-context or --member-kubeconfig.');

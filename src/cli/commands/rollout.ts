@@ -4,11 +4,11 @@ import { fieldOf } from '../../core/model/json.js';
 import { Failure } from '../failure.js';
 import { follow } from '../follow.js';
 import { type Format, note, printData, say, stateText, Table, type Text } from '../output.js';
-import type { Session } from '../session.js';
-import { type Report, reportOf, verdictOf } from '../status-view.js';
-import { findTarget, nameOf, type Target } from '../targets.js';
+import type { CliSession } from '../session.js';
+import { type Report, reportOf, waitResultOf } from '../status-view.js';
+import { findTarget, nameOf, type CommandTarget } from '../targets.js';
 
-async function withRollout(session: Session, words: string[]): Promise<Target> {
+async function withRollout(session: CliSession, words: string[]): Promise<CommandTarget> {
   const target = await findTarget(session, words);
   if (fieldOf(target.object.spec, 'rollout') === undefined)
     throw new Failure(`${nameOf(target.object)} has no spec.rollout, so every member gets a change at once.`);
@@ -18,7 +18,7 @@ async function withRollout(session: Session, words: string[]): Promise<Target> {
 /** The rollout of the current revision, if status has one, and how far it is. */
 function progressOf(report: Report): { rollout?: RolloutStatus; message: string; end?: true | Failure } {
   const { status } = report;
-  const verdict = verdictOf(report);
+  const verdict = waitResultOf(report);
   const rollout = status && verdict.reason !== 'NotObserved' ? currentRollout(status) : undefined;
   const stopped = new Failure(`The rollout of ${nameOf(report)} has stopped.`);
   if (!rollout) return { message: verdict.message, end: verdict.state === 'Failed' ? stopped : undefined };
@@ -45,7 +45,11 @@ export interface RolloutStatusOptions {
   output?: Format;
 }
 
-export async function rolloutStatus(session: Session, words: string[], options: RolloutStatusOptions): Promise<void> {
+export async function rolloutStatus(
+  session: CliSession,
+  words: string[],
+  options: RolloutStatusOptions,
+): Promise<void> {
   const { watch, timeout, output } = options;
   const target = await withRollout(session, words);
   let shown = '';
@@ -63,7 +67,7 @@ export async function rolloutStatus(session: Session, words: string[], options: 
 }
 
 export async function rolloutHistory(
-  session: Session,
+  session: CliSession,
   words: string[],
   { output }: { output?: Format },
 ): Promise<void> {
@@ -85,7 +89,11 @@ export async function rolloutHistory(
   );
 }
 
-export async function undo(session: Session, words: string[], { toRevision }: { toRevision?: string }): Promise<void> {
+export async function undo(
+  session: CliSession,
+  words: string[],
+  { toRevision }: { toRevision?: string },
+): Promise<void> {
   const { kind, object } = await withRollout(session, words);
   const request = ownerRollback(object, crypto.randomUUID(), toRevision);
   if ('refusal' in request) throw new Failure(`${nameOf(object)}: ${request.refusal}`);

@@ -3,7 +3,7 @@ import { sourceViewOf } from '../../core/source/view.js';
 import { ApiError, hasCode } from '../../kube/errors.js';
 import { Failure } from '../failure.js';
 import { type Format, note, printData, stateText, Table, type Text } from '../output.js';
-import type { Session } from '../session.js';
+import type { CliSession } from '../session.js';
 
 export interface SourcesOptions {
   allNamespaces?: boolean;
@@ -19,7 +19,7 @@ function rowOf({ kind, namespace, name, ready, reason, message, revision, from }
   return [namespace, `${kind.toLowerCase()}/${name}`, stateText(ready), short, from, why];
 }
 
-async function listSources(session: Session, { allNamespaces, selector }: SourcesOptions): Promise<SourceView[]> {
+async function listSources(session: CliSession, { allNamespaces, selector }: SourcesOptions): Promise<SourceView[]> {
   const namespace = allNamespaces ? undefined : session.namespace;
   const lists = await Promise.all(
     SOURCE_KINDS.map((kind) =>
@@ -39,7 +39,7 @@ async function listSources(session: Session, { allNamespaces, selector }: Source
   return lists.flatMap((list) => (list instanceof ApiError ? [] : list.map(sourceViewOf)));
 }
 
-export async function sources(session: Session, options: SourcesOptions): Promise<void> {
+export async function sources(session: CliSession, options: SourcesOptions): Promise<void> {
   const items = await listSources(session, options);
   items.sort((a, b) => ORDER.indexOf(a.ready) - ORDER.indexOf(b.ready));
   if (options.output) return printData(options.output, { items });

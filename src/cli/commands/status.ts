@@ -4,7 +4,7 @@ import { Informer } from '../../kube/informer.js';
 import { Failure } from '../failure.js';
 import { follow, watchHealth } from '../follow.js';
 import { type Format, note, printable, printData, say, Table, type Text } from '../output.js';
-import { NO_CRDS, type Session } from '../session.js';
+import { NO_CRDS, type CliSession } from '../session.js';
 import {
   failuresFirst,
   MEMBER_COLUMNS,
@@ -15,9 +15,9 @@ import {
   type Report,
   reportOf,
   sourceLines,
-  verdictOf,
+  waitResultOf,
 } from '../status-view.js';
-import { acrossKinds, findTarget, nameOf, type Target } from '../targets.js';
+import { acrossKinds, findTarget, nameOf, type CommandTarget } from '../targets.js';
 
 export interface StatusOptions {
   allNamespaces?: boolean;
@@ -28,14 +28,14 @@ export interface StatusOptions {
   output?: Format;
 }
 
-export async function status(session: Session, words: string[], options: StatusOptions): Promise<void> {
+export async function status(session: CliSession, words: string[], options: StatusOptions): Promise<void> {
   if (words.length === 0) return ofAll(session, options);
   if (options.allNamespaces || options.selector) throw new Failure('Give either a name, or -A and --selector.');
   const target = await findTarget(session, words);
   if (options.watch) return untilReady(session, target, options);
   const report = reportOf(target.object);
   if (options.output) return printData(options.output, report);
-  const verdict = verdictOf(report, options.cluster);
+  const verdict = waitResultOf(report, options.cluster);
   if (options.cluster && verdict.members.length === 0) throw notPlaced(report, options.cluster);
   new Table(MEMBER_COLUMNS).print(verdict.members.map(memberRow));
   for (const line of sourceLines(report)) say(line);
@@ -62,15 +62,15 @@ class ChangingTable {
   }
 }
 
-async function ofAll(session: Session, options: StatusOptions): Promise<void> {
+async function ofAll(session: CliSession, options: StatusOptions): Promise<void> {
   const { output, cluster, selector: labelSelector } = options;
   const namespace = options.allNamespaces ? undefined : session.namespace;
   const table = new ChangingTable(OWNER_COLUMNS);
-  const concerns = (report: Report): boolean => !cluster || verdictOf(report, cluster).members.length > 0;
+  const concerns = (report: Report): boolean => !cluster || waitResultOf(report, cluster).members.length > 0;
   const show = (reports: Report[], deleted = false): void => {
     if (output) return reports.forEach((report) => printData(output, { ...report, deleted: deleted || undefined }));
     const gone = deleted ? { state: 'Deleted', reason: '', message: '', members: [] } : {};
-    const judged = reports.map((report) => ({ report, ...verdictOf(report, cluster), ...gone })).sort(failuresFirst);
+    const judged = reports.map((report) => ({ report, ...waitResultOf(report, cluster), ...gone })).sort(failuresFirst);
     table.print(
       judged.map(({ report, ...verdict }) => [
         `${report.metadata.namespace}/${nameOf(report)}`,
@@ -128,12 +128,12 @@ class ProgressLine {
 }
 
 /** Ends when the owner is Ready, and fails when it has stalled, is deleted or runs out of time. */
-async function untilReady(session: Session, target: Target, options: StatusOptions): Promise<void> {
+async function untilReady(session: CliSession, target: CommandTarget, options: StatusOptions): Promise<void> {
   const { output, cluster, timeout } = options;
   const table = new ChangingTable(MEMBER_COLUMNS);
   const progress = new ProgressLine();
   const show = (report: Report): true | Failure | string => {
-    const verdict = verdictOf(report, cluster);
+    const verdict = waitResultOf(report, cluster);
     if (output) {
       printData(output, report);
     } else {

@@ -5,7 +5,7 @@ import { describe } from '../../core/model/model.js';
 import { InspectError, Inspector, UnidentifiedMember } from '../../inspect/inspector.js';
 import { Failure } from '../failure.js';
 import { confirm, counted, type Format, note, printData, say, Table } from '../output.js';
-import type { Session } from '../session.js';
+import type { CliSession } from '../session.js';
 
 export interface StraysOptions {
   delete?: boolean;
@@ -16,7 +16,7 @@ export interface StraysOptions {
 
 const MEMBERS_AT_ONCE = 8;
 
-export async function strays(session: Session, names: string[], options: StraysOptions): Promise<void> {
+export async function strays(session: CliSession, names: string[], options: StraysOptions): Promise<void> {
   const installation = await session.installation(options.delete ? 'write' : 'read');
   // Under a wrong id, another hub's copies would look like this one's strays.
   if (options.delete && installation.guessed) {

@@ -9,7 +9,7 @@ import { METADATA_ONLY } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
 import { Failure } from '../failure.js';
 import { confirm, counted, note, say } from '../output.js';
-import { poll, type Session } from '../session.js';
+import { poll, type CliSession } from '../session.js';
 import { nameOf } from '../targets.js';
 
 export interface UninstallOptions {
@@ -28,7 +28,7 @@ function isOurs(crd: KubeObject): boolean {
   return (valueAt(crd, ['spec', 'names', 'categories']) as string[] | undefined)?.includes('fleetcast') ?? false;
 }
 
-async function objectsOf(session: Session, kinds: Resource[]): Promise<{ kind: Resource; object: KubeObject }[]> {
+async function objectsOf(session: CliSession, kinds: Resource[]): Promise<{ kind: Resource; object: KubeObject }[]> {
   const lists = kinds.map(async (kind) => {
     const objects = await session.list(kind, undefined, { accept: METADATA_ONLY.list }).catch(ignoring(404));
     return (objects ?? []).map((object) => ({ kind, object }));
@@ -37,7 +37,7 @@ async function objectsOf(session: Session, kinds: Resource[]): Promise<{ kind: R
 }
 
 /** Returns how many objects had our finalizer. One that changes meanwhile is left for the next call. */
-async function release(session: Session, kinds: Resource[]): Promise<number> {
+async function release(session: CliSession, kinds: Resource[]): Promise<number> {
   const held = (await objectsOf(session, kinds)).filter(({ object }) => isHeld(object));
   await pLimit(16).map(held, ({ kind, object: { metadata } }) => {
     const finalizers = metadata.finalizers?.filter((name) => name !== FINALIZER);
@@ -48,7 +48,7 @@ async function release(session: Session, kinds: Resource[]): Promise<number> {
 }
 
 /** The CRDs go first: from then on the service deletes no copy, and puts back no finalizer. */
-async function deleteCrds(session: Session, kinds: Resource[], timeoutMs: number): Promise<void> {
+async function deleteCrds(session: CliSession, kinds: Resource[], timeoutMs: number): Promise<void> {
   const { hub } = session;
   const addressOf = (kind: Resource): { name: string } => ({ name: crdNameOf(kind) });
   for (const kind of kinds) await hub.delete(CRD, addressOf(kind));
@@ -62,7 +62,7 @@ async function deleteCrds(session: Session, kinds: Resource[], timeoutMs: number
   throw new Failure(`The CRDs are still being deleted${cause}. Run this again to wait longer.`);
 }
 
-async function releaseForGood(session: Session, kinds: Resource[]): Promise<void> {
+async function releaseForGood(session: CliSession, kinds: Resource[]): Promise<void> {
   const released = await release(session, kinds);
   if (released === 0) return;
   await release(session, kinds);
@@ -73,7 +73,7 @@ async function releaseForGood(session: Session, kinds: Resource[]): Promise<void
   say(`${counted(released, 'finalizer')} released`);
 }
 
-export async function uninstall(session: Session, options: UninstallOptions): Promise<void> {
+export async function uninstall(session: CliSession, options: UninstallOptions): Promise<void> {
   const leaving: Resource[] = [];
   const staying: Resource[] = [];
   for (const kind of [...OWNER_KINDS, MEMBER_CLUSTER, ...SOURCE_KINDS]) {

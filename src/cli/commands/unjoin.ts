@@ -8,7 +8,7 @@ import { Failure } from '../failure.js';
 import { refuseImported } from './join.js';
 import { clusterIdOf, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
 import { counted, note, say } from '../output.js';
-import { poll, type Session } from '../session.js';
+import { poll, type CliSession } from '../session.js';
 
 export interface UnjoinOptions extends MemberOptions {
   drain?: boolean;
@@ -16,7 +16,7 @@ export interface UnjoinOptions extends MemberOptions {
   timeout: number;
 }
 
-async function drain(session: Session, member: KubeObject, timeoutMs: number): Promise<void> {
+async function drain(session: CliSession, member: KubeObject, timeoutMs: number): Promise<void> {
   const { name, uid } = member.metadata;
   if (isSuspended(member)) throw new Failure(`${name} is suspended, so it cannot be drained; resume it first.`);
   await session.hub.merge(MEMBER_CLUSTER, { name }, { metadata: { uid }, spec: { drain: true } });
@@ -34,7 +34,7 @@ async function drain(session: Session, member: KubeObject, timeoutMs: number): P
 }
 
 /** The kubeconfig Secret, if `join` made it and no other registration uses it. */
-async function joinedSecret(session: Session, member: KubeObject): Promise<KubeObject | undefined> {
+async function joinedSecret(session: CliSession, member: KubeObject): Promise<KubeObject | undefined> {
   const own = (await session.installation('write')).namespace;
   const addressOf = ({ spec }: KubeObject): { namespace: string; name: string | undefined } => {
     const { namespace = own, name } = (spec as MemberClusterSpec | undefined)?.kubeconfigSecretRef ?? {};
@@ -49,7 +49,11 @@ async function joinedSecret(session: Session, member: KubeObject): Promise<KubeO
 }
 
 /** Another registration of the cluster that the context leads to. It uses the same account. */
-async function otherUserOf(session: Session, member: KubeObject, options: MemberOptions): Promise<string | undefined> {
+async function otherUserOf(
+  session: CliSession,
+  member: KubeObject,
+  options: MemberOptions,
+): Promise<string | undefined> {
   const { name } = member.metadata;
   const [known, reached] = [memberStatusOf(member).clusterId, await onMember(session, options, clusterIdOf)];
   if (reached === undefined || (known ?? reached) !== reached) {
@@ -59,7 +63,7 @@ async function otherUserOf(session: Session, member: KubeObject, options: Member
   return others.find((other) => memberStatusOf(other).clusterId === reached)?.metadata.name;
 }
 
-export async function unjoin(session: Session, name: string, options: UnjoinOptions): Promise<void> {
+export async function unjoin(session: CliSession, name: string, options: UnjoinOptions): Promise<void> {
   if (!options.drain && !options.orphan) {
     throw new Failure("Say what becomes of the member's copies: --drain deletes them, --orphan leaves them.");
   }

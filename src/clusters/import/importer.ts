@@ -10,8 +10,8 @@ import { hasCode } from '../../kube/errors.js';
 import { Hub } from '../../kube/hub.js';
 import { Informer } from '../../kube/informer.js';
 import { log, messageOf } from '../../telemetry/log.js';
-import { ArgoCdInventory, ClusterApiInventory, type Inventory, valuesOf } from './inventories.js';
-import { planImport, type Step } from './plan.js';
+import { ArgoCdCatalog, ClusterApiCatalog, type ClusterCatalog, valuesOf } from './catalogs.js';
+import { planImport, type ImportStep } from './plan.js';
 
 /** Changes that come together are handled in one pass. */
 const SETTLE_MS = 100;
@@ -35,7 +35,7 @@ export class Importer {
 
 class ImportRun {
   private readonly members: Informer<KubeObject>;
-  private readonly inventories: Inventory[];
+  private readonly catalogs: ClusterCatalog[];
   private changed = new AbortController();
   private warned = new Set<string>();
   private stopped = false;
@@ -50,9 +50,9 @@ class ImportRun {
       keep: withoutManagedFields,
       onChange,
     });
-    this.inventories = [
-      ...settings.clusterApiNamespaces.map((namespace) => new ClusterApiInventory(hub, namespace, onChange)),
-      ...settings.argoCdNamespaces.map((namespace) => new ArgoCdInventory(hub, namespace, onChange)),
+    this.catalogs = [
+      ...settings.clusterApiNamespaces.map((namespace) => new ClusterApiCatalog(hub, namespace, onChange)),
+      ...settings.argoCdNamespaces.map((namespace) => new ArgoCdCatalog(hub, namespace, onChange)),
     ];
     void this.loop();
   }
@@ -61,16 +61,16 @@ class ImportRun {
     this.stopped = true;
     this.changed.abort();
     this.members.stop();
-    for (const inventory of this.inventories) inventory.stop();
+    for (const catalog of this.catalogs) catalog.stop();
   }
 
   private async loop(): Promise<void> {
     while (!this.stopped) {
       this.changed = new AbortController();
       const warnings = new Set<string>();
-      for (const inventory of this.inventories) {
-        await this.reconcile(inventory, warnings).catch((error: unknown) => {
-          warnings.add(`Nothing is imported or removed for ${inventory.scope}*: ${messageOf(error)}`);
+      for (const catalog of this.catalogs) {
+        await this.reconcile(catalog, warnings).catch((error: unknown) => {
+          warnings.add(`Nothing is imported or removed for ${catalog.scope}*: ${messageOf(error)}`);
         });
       }
       if (this.stopped) return;
@@ -81,9 +81,9 @@ class ImportRun {
     }
   }
 
-  private async reconcile(inventory: Inventory, warnings: Set<string>): Promise<void> {
-    const plan = async (fresh: boolean): Promise<Step[]> =>
-      planImport(inventory.scope, await inventory.list(fresh), await valuesOf(this.members, false));
+  private async reconcile(catalog: ClusterCatalog, warnings: Set<string>): Promise<void> {
+    const plan = async (fresh: boolean): Promise<ImportStep[]> =>
+      planImport(catalog.scope, await catalog.list(fresh), await valuesOf(this.members, false));
     let steps = await plan(false);
     // A watch can be silently behind, and old labels can delete copies, so every write works from a new list.
     if (steps.some(({ kind }) => kind !== 'warn')) steps = await plan(true);
@@ -101,7 +101,7 @@ class ImportRun {
     }
   }
 
-  private async write(step: Exclude<Step, { kind: 'warn' }>): Promise<void> {
+  private async write(step: Exclude<ImportStep, { kind: 'warn' }>): Promise<void> {
     const { hub, members } = this;
     const { name, uid = '', resourceVersion } = step.kind === 'create' ? { name: step.name } : step.member.metadata;
     if (step.kind === 'create') {

@@ -25,7 +25,7 @@ export interface Candidate {
   hasCredentials: boolean;
 }
 
-export type Step =
+export type ImportStep =
   | { kind: 'create'; origin: string; name: string; content: object }
   | { kind: 'update'; origin: string; member: KubeObject; patch: object }
   | { kind: 'delete'; origin: string; member: KubeObject }
@@ -39,7 +39,7 @@ export function memberNameOf(text: string): string {
   return `${name.slice(0, MAX_NAME_LENGTH - 9).replace(/[.-]+$/, '') || 'cluster'}-${plainHash(text, 8)}`;
 }
 
-export function describe(
+export function describeCandidate(
   { kind, metadata }: KubeObject,
   name: string,
 ): Omit<Candidate, 'secretRef' | 'hasCredentials'> {
@@ -72,7 +72,7 @@ function contentOf({ origin, labels, secretRef }: Candidate, earlierKeys: string
   };
 }
 
-function follow(candidate: Candidate, member: KubeObject): Step[] {
+function follow(candidate: Candidate, member: KubeObject): ImportStep[] {
   const patch = candidate.optedOut
     ? { metadata: { annotations: { [IMPORTED_FROM_ANNOTATION]: null, [IMPORTED_LABELS_ANNOTATION]: null } } }
     : contentOf(candidate, importedKeys(member));
@@ -81,7 +81,7 @@ function follow(candidate: Candidate, member: KubeObject): Step[] {
 }
 
 /** If the origin came back, a new MemberCluster would lack what people added, and lose the copies placed by it. */
-function retire(origin: string, member: KubeObject): Step {
+function retire(origin: string, member: KubeObject): ImportStep {
   const imported = importedKeys(member);
   const edited =
     isSuspended(member) ||
@@ -93,11 +93,15 @@ function retire(origin: string, member: KubeObject): Step {
 }
 
 /** `candidates` is everything whose origin starts with `scope`, from a list that succeeded. */
-export function planImport(scope: string, candidates: readonly Candidate[], members: readonly KubeObject[]): Step[] {
+export function planImport(
+  scope: string,
+  candidates: readonly Candidate[],
+  members: readonly KubeObject[],
+): ImportStep[] {
   const taken = new Set([LOCAL, ...members.map(({ metadata }) => metadata.name)]);
   const imported = Map.groupBy(members, originOf);
   const present = new Set(candidates.map(({ origin }) => origin));
-  const steps: Step[] = [];
+  const steps: ImportStep[] = [];
   for (const [origin, own] of imported) {
     if (!origin?.startsWith(scope) || present.has(origin)) continue;
     steps.push(...own.filter(({ metadata }) => !metadata.deletionTimestamp).map((member) => retire(origin, member)));

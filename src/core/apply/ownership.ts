@@ -8,19 +8,19 @@ import { mayDeliver } from '../references/sharing.js';
  * another delivers it through `resources` and alone writes it. `adopt`: free to be taken. `present`: all that
  * this owner needs is that it exists, as with a CRD that another owner keeps up to date.
  */
-export type Title = 'own' | 'shared' | 'lent' | 'adopt' | 'present';
+export type Ownership = 'own' | 'shared' | 'lent' | 'adopt' | 'present';
 
 function conflict(message: string): Finding {
   return { reason: 'Conflict', message };
 }
 
 /** Whether an owner may write an object that already exists. */
-export function titleTo(
+export function ownershipOf(
   copy: Copy,
   wanted: Wanted,
   writer: Writer,
   living: (ownerKey: string) => Owner | undefined,
-): Title | Finding {
+): Ownership | Finding {
   const { owner, hub } = writer;
   if (wanted.createOnly) return 'present';
   const marks = copy.marks?.cloned ? undefined : copy.marks;

@@ -2,7 +2,7 @@ import type { Differences } from './content.js';
 import { dotted } from '../merge/field-set.js';
 import type { Writer } from '../model/marks.js';
 import type { Copy, Finding } from '../model/model.js';
-import { marksAreCurrent, type Title } from './ownership.js';
+import { marksAreCurrent, type Ownership } from './ownership.js';
 import { lentWithOtherContent } from '../references/sharing.js';
 
 export interface StepInput {
@@ -10,7 +10,7 @@ export interface StepInput {
   /** Of the content that is wanted. */
   digest: string;
   /** Its differences are known only if it has this digest. */
-  existing?: { copy: Copy; title: Title } & Differences;
+  existing?: { copy: Copy; ownership: Ownership } & Differences;
   repairsDrift: boolean;
   /** This same content is known to have been on the member. */
   deliveredBefore: boolean;
@@ -31,12 +31,12 @@ export function nextStep(input: StepInput): Step | Finding {
   const drifted = (how: string): Step | Finding =>
     input.repairsDrift ? 'repair' : { reason: 'Drifted', message: `${how} on the member` };
   if (!existing) return deliveredBefore ? drifted('was deleted') : 'change';
-  const { copy, title, drift, unmarked } = existing;
+  const { copy, ownership, drift, unmarked } = existing;
   if (copy.terminating) return { reason: 'Progressing', message: 'is being deleted, and will be created again' };
-  if (title === 'adopt') return 'change';
-  if (title === 'lent') return copy.marks?.digest === digest && !drift ? 'none' : lentWithOtherContent(copy);
+  if (ownership === 'adopt') return 'change';
+  if (ownership === 'lent') return copy.marks?.digest === digest && !drift ? 'none' : lentWithOtherContent(copy);
   if (copy.marks?.digest !== digest) return deliveredBefore && !copy.marks?.digest ? drifted('was replaced') : 'change';
   if (drift) return drifted(`${dotted(drift.path)} was changed`);
-  const current = title === 'shared' ? markedOwnerStays : marksAreCurrent(copy.marks, writer);
+  const current = ownership === 'shared' ? markedOwnerStays : marksAreCurrent(copy.marks, writer);
   return current && !unmarked && copy.marks.origin === origin && copy.marks.source === source ? 'none' : 'mark';
 }

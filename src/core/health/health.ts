@@ -7,7 +7,7 @@ import {
   conditionOf,
   explained,
   HEALTHY,
-  isStale,
+  isOfEarlierGeneration,
   lagsBehind,
   notObserved,
   progressing,
@@ -31,7 +31,7 @@ export function healthOf(object: KubeObject, checks: readonly HealthCheckSpec[],
 function judged(object: KubeObject, checks: readonly HealthCheckSpec[], budget: Budget): Health {
   if (object.metadata.deletionTimestamp) return progressing('it is being deleted');
   const known = knownKindOf(object);
-  const lags = known.staleConditions ? isStale(object.status, object) : lagsBehind(object);
+  const lags = known.staleConditions ? isOfEarlierGeneration(object.status, object) : lagsBehind(object);
   if (lags && !known.statusHolds?.(object)) return notObserved(object);
   const current = withCurrentConditions(object);
   const groupKind = groupKindOf(object);

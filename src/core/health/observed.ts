@@ -48,15 +48,15 @@ function generationOf(report: unknown): number | undefined {
   return typeof stamp === 'number' || (typeof stamp === 'string' && /^\d+$/.test(stamp)) ? Number(stamp) : undefined;
 }
 
-export function isStale(report: unknown, object: KubeObject): boolean {
+export function isOfEarlierGeneration(report: unknown, object: KubeObject): boolean {
   return (generationOf(report) ?? Infinity) < (object.metadata.generation ?? 0);
 }
 
 /** Whether the status as a whole, or every condition that names a generation, speaks of an earlier one. */
 export function lagsBehind(object: KubeObject): boolean {
-  if (generationOf(object.status) !== undefined) return isStale(object.status, object);
+  if (generationOf(object.status) !== undefined) return isOfEarlierGeneration(object.status, object);
   const stamped = listAt(object, 'status.conditions').filter((condition) => generationOf(condition) !== undefined);
-  return stamped.length > 0 && stamped.every((condition) => isStale(condition, object));
+  return stamped.length > 0 && stamped.every((condition) => isOfEarlierGeneration(condition, object));
 }
 
 export function notObserved(object: KubeObject): Health {
@@ -66,9 +66,9 @@ export function notObserved(object: KubeObject): Health {
 /** Conditions of an earlier generation become Unknown. Dropping them would make an `all()` over them true. */
 export function withCurrentConditions(object: KubeObject): KubeObject {
   const reported = listAt(object, 'status.conditions');
-  if (!reported.some((condition) => isStale(condition, object))) return object;
+  if (!reported.some((condition) => isOfEarlierGeneration(condition, object))) return object;
   const conditions = reported.map((condition) =>
-    isStale(condition, object)
+    isOfEarlierGeneration(condition, object)
       ? { type: fieldAt(condition, 'type'), status: 'Unknown', reason: '', message: 'it is of an earlier generation' }
       : condition,
   );

@@ -149,7 +149,7 @@ export interface Copy {
 }
 
 /** The right to remove copies: those that this UID wrote under this cluster name, at this generation or earlier. */
-export interface Order {
+export interface DeletionOrder {
   owner: string;
   uid: string;
   generation: number;
@@ -157,7 +157,7 @@ export interface Order {
   orphan: boolean;
 }
 
-export function orderOf(owner: Owner, cluster: string): Order {
+export function orderOf(owner: Owner, cluster: string): DeletionOrder {
   const { key, uid, generation, policy } = owner;
   return { owner: key, uid, generation, cluster, orphan: policy.deletion === 'Orphan' };
 }

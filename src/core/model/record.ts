@@ -3,7 +3,7 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import { FORMAT_ANNOTATION } from '../../api/marks.js';
 import type { Inventory } from '../apply/inventory.js';
 import { ownerHashOf, plainHash } from './marks.js';
-import type { Order } from './model.js';
+import type { DeletionOrder } from './model.js';
 
 /** The stored form of a cluster's record: ConfigMaps with one JSON value per key. Every later release must read it. */
 export const RECORD_LABEL = 'fleetcast.io/cluster-id';
@@ -27,7 +27,7 @@ export interface RecordPage {
   clusterId: string;
   kinds: RecordedKind[];
   /** By owner. */
-  orders: Map<string, Order[]>;
+  orders: Map<string, DeletionOrder[]>;
   /** By owner. */
   inventories: Map<string, Inventory>;
   /** Keys that cannot be read, and are passed over. */
@@ -61,6 +61,6 @@ export const kindKey = (kind: RecordedKind): string => `kind.${plainHash(kind, 1
 export const SHARDS = [...'0123456789abcdef'];
 export const shardOf = (ownerKey: string): string => plainHash(ownerKey, 1);
 export const ordersPage = (clusterId: string, shard: string): string => `${kindsPage(clusterId)}-owed-${shard}`;
-export const orderKey = ({ uid, cluster }: Order): string => `order.${plainHash([uid, cluster], 20)}`;
+export const orderKey = ({ uid, cluster }: DeletionOrder): string => `order.${plainHash([uid, cluster], 20)}`;
 export const inventoryPage = (clusterId: string, shard: string): string => `${kindsPage(clusterId)}-inventory-${shard}`;
 export const inventoryKey = (ownerKey: string): string => `inventory.${ownerHashOf(ownerKey)}`;

@@ -22,13 +22,13 @@ export function isAllowed(owner: Owner, member: Member, hubNamespaceLabels: Labe
 }
 
 /** The answer to "what should this member hold of this owner?". */
-export type Answer =
+export type DesiredAction =
   | { kind: 'deliver' }
   | { kind: 'absent' }
   /** Touch nothing. With no finding, the hub side is still getting ready. */
   | { kind: 'hold'; finding?: Finding };
 
-export interface Circumstances {
+export interface HubState {
   /** `undefined` while the owner's namespace is not known yet. */
   hubNamespaceLabels: Labels | undefined;
   /** The finalizer is set and every reference has been read. */
@@ -37,12 +37,12 @@ export interface Circumstances {
   uninstalling: boolean;
 }
 
-function hold(reason: Finding['reason'], message: string): Answer {
+function hold(reason: Finding['reason'], message: string): DesiredAction {
   return { kind: 'hold', finding: { reason, message } };
 }
 
-export function desired(owner: Owner, member: Member, circumstances: Circumstances): Answer {
-  if (circumstances.uninstalling) return { kind: 'hold' };
+export function desiredActionOf(owner: Owner, member: Member, hub: HubState): DesiredAction {
+  if (hub.uninstalling) return { kind: 'hold' };
   if (member.paused) return hold('Suspended', 'All delivery is paused: FLEETCAST_PAUSED is true');
   if (member.suspend) return hold('Suspended', `MemberCluster ${member.name} is suspended`);
   if (owner.deleting) return { kind: 'absent' };
@@ -50,10 +50,10 @@ export function desired(owner: Owner, member: Member, circumstances: Circumstanc
   if (owner.problem) return { kind: 'hold', finding: owner.problem };
   if (!isPlaced(owner, member)) return { kind: 'absent' };
   if (member.closed) return hold('NotAllowed', 'Delivery to the hub itself is off: FLEETCAST_LOCAL_DELIVERY is false');
-  const labels = circumstances.hubNamespaceLabels;
+  const labels = hub.hubNamespaceLabels;
   if (!isAllowed(owner, member, labels ?? {})) {
     const message = `allowedHubNamespaces of MemberCluster ${member.name} does not match namespace ${owner.namespace}`;
     return labels ? hold('NotAllowed', message) : { kind: 'hold' };
   }
-  return circumstances.prepared ? { kind: 'deliver' } : { kind: 'hold' };
+  return hub.prepared ? { kind: 'deliver' } : { kind: 'hold' };
 }

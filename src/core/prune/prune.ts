@@ -1,5 +1,5 @@
 import { groupKindOf } from '../../api/kubernetes.js';
-import type { Copy, Order } from '../model/model.js';
+import type { Copy, DeletionOrder } from '../model/model.js';
 import type { Rendered } from '../render/render.js';
 
 export interface PruneInput<T extends Copy> {
@@ -7,18 +7,18 @@ export interface PruneInput<T extends Copy> {
   copies: readonly T[];
   /** What the owner still wants here; `undefined` if nothing. */
   rendered: Rendered | undefined;
-  orders: readonly Order[];
+  orders: readonly DeletionOrder[];
   /** The member is `local` without a registration, so no selector can speak for or against it. */
   unselectable: boolean;
 }
 
 export interface PrunePlan<T extends Copy> {
-  remove: { copy: T; order: Order }[];
+  remove: { copy: T; order: DeletionOrder }[];
   /** Not wanted, and not ours to delete. */
   strays: T[];
 }
 
-export function entitles(order: Order, { marks }: Copy): boolean {
+export function covers(order: DeletionOrder, { marks }: Copy): boolean {
   return (
     marks !== undefined &&
     !marks.cloned &&
@@ -36,7 +36,7 @@ export function planPrune<T extends Copy>({ copies, rendered, orders, unselectab
   const plan: PrunePlan<T> = { remove: [], strays: [] };
   for (const copy of copies) {
     if (wanted.has(copy.key) || undecided.has(groupKindOf(copy))) continue;
-    const order = orders.find((candidate) => entitles(candidate, copy));
+    const order = orders.find((candidate) => covers(candidate, copy));
     if (order && !(unselectable && !rendered && copy.marks?.selected)) plan.remove.push({ copy, order });
     else plan.strays.push(copy);
   }
@@ -44,10 +44,10 @@ export function planPrune<T extends Copy>({ copies, rendered, orders, unselectab
 }
 
 /** `keep` and `orphan` both take the marks off; `keep` leaves a note, so that the owner can come back. */
-export type Fate = 'handOver' | 'orphan' | 'keep' | 'delete';
+export type PruneAction = 'handOver' | 'orphan' | 'keep' | 'delete';
 
-export function fateOf(copy: Copy, order: Order, hasHeir: boolean): Fate {
-  if (hasHeir) return 'handOver';
+export function pruneActionOf(copy: Copy, order: DeletionOrder, hasNextOwner: boolean): PruneAction {
+  if (hasNextOwner) return 'handOver';
   if (order.orphan) return 'orphan';
   return copy.kept ? 'keep' : 'delete';
 }

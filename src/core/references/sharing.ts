@@ -3,13 +3,13 @@ import { isSameJson } from '../model/json.js';
 import { type Copy, describe, type Finding, type Owner, type Wanted } from '../model/model.js';
 
 /** An owner that carries a copy. `pinned`: a rollout keeps the member from that owner's current revision. */
-export interface User {
+export interface SharingOwner {
   owner: string;
   wanted: Wanted;
   pinned?: boolean;
 }
 
-function precedence({ pinned, wanted: { shared } }: User): number[] {
+function precedence({ pinned, wanted: { shared } }: SharingOwner): number[] {
   const version = shared?.version ?? 0;
   return [Number(!pinned), pinned ? version : -version, Number(shared?.usersLabel === undefined)];
 }
@@ -18,15 +18,15 @@ function precedence({ pinned, wanted: { shared } }: User): number[] {
  * The content that all who carry a copy write, or they would undo each other. The oldest that a rollout holds it at
  * comes first, so that no user takes it past another's stages, and among equals the one that has labels for its users.
  */
-export function agreedAmong(own: User, others: readonly User[]): Wanted | Finding {
-  const precedes = (a: User, b: User): boolean =>
+export function agreedAmong(own: SharingOwner, others: readonly SharingOwner[]): Wanted | Finding {
+  const precedes = (a: SharingOwner, b: SharingOwner): boolean =>
     (precedence(a)
       .map((each, index) => each - (precedence(b)[index] ?? 0))
       .find(Boolean) ?? 0) < 0;
   const first = others
     .filter(({ wanted }) => wanted.shared?.origin === own.wanted.shared?.origin)
     .reduce((best, other) => (precedes(other, best) ? other : best), own);
-  const contentOf = ({ wanted }: User): object => ({ ...wanted.object, metadata: undefined });
+  const contentOf = ({ wanted }: SharingOwner): object => ({ ...wanted.object, metadata: undefined });
   if (!first.pinned || isSameJson(contentOf(first), contentOf(own))) return first.wanted;
   const { kind, metadata } = own.wanted.object;
   const { reason, message } = keptByRolloutOf(first.owner);

@@ -46,7 +46,7 @@ function patched(object: KubeObject, override: Override, label: string): unknown
       document = jsonPatch.applyOperation(document, structuredClone(operation) as Operation, true).newDocument;
     } catch {
       // The library's message holds the whole document.
-      throw new RenderError('RenderFailed', `${failed}: ${causeOf(operation)}`);
+      throw new RenderError('RenderFailed', `${failed}: ${whyPatchFailed(operation)}`);
     }
     // Each copy can double the object.
     if (operation.op === 'copy' && JSON.stringify(document).length > MAX_OBJECT_BYTES) {
@@ -56,7 +56,7 @@ function patched(object: KubeObject, override: Override, label: string): unknown
   return document;
 }
 
-function causeOf({ op, value }: { op: string; value?: unknown }): string {
+function whyPatchFailed({ op, value }: { op: string; value?: unknown }): string {
   if (op === 'test') return 'the value differs';
   return value === undefined && (op === 'add' || op === 'replace') ? 'it has no value' : 'the path does not exist';
 }

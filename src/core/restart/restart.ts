@@ -27,7 +27,7 @@ export function restartsOf(workload: KubeObject): Map<string, string> {
 }
 
 /** A workload that is made anew, or whose pods someone else has replaced since, is another consumer. */
-export function identityOf(workload: KubeObject): unknown {
+export function workloadIdOf(workload: KubeObject): unknown {
   const annotations = (valueAt(workload, POD_ANNOTATIONS) ?? {}) as Record<string, unknown>;
   const template = valueAt(replaceAt(workload, POD_ANNOTATIONS, undefined), ['spec', 'template']);
   return [workload.metadata.uid, template, filterEntries(annotations, (key) => key !== RESTARTED_ANNOTATION)];

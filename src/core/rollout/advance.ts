@@ -34,10 +34,10 @@ export class Advance {
   /** The first member that has the revision, and has failed or run out of time. */
   failure(): RolloutStatus['failure'] {
     for (const member of this.input.members.filter((each) => this.has(each))) {
-      const { name, verdict } = member;
-      if (verdict.state === 'failed') return { cluster: name, ...verdict.finding };
-      if (verdict.state === 'pending' && this.deadlineOf(member) <= this.input.now) {
-        const message = `Not healthy within ${this.timeout}: ${verdict.finding.message}`;
+      const { name, health } = member;
+      if (health.state === 'failed') return { cluster: name, ...health.finding };
+      if (health.state === 'pending' && this.deadlineOf(member) <= this.input.now) {
+        const message = `Not healthy within ${this.timeout}: ${health.finding.message}`;
         return { cluster: name, reason: 'Unhealthy', message };
       }
     }
@@ -102,7 +102,7 @@ export class Advance {
 
   /** A member that is away takes no slot, and is given the revision only once it is back. */
   private admit(stage: StageSpec, members: readonly RolloutMember[]): void {
-    const present = members.filter(({ verdict }) => verdict.state !== 'away');
+    const present = members.filter(({ health }) => health.state !== 'away');
     const changing = present.filter((member) => this.has(member) && !this.isDone(member));
     const free = Math.max(0, slotsOf(stage, members.length) - changing.length);
     for (const { name } of present.filter((member) => !this.has(member)).slice(0, free))
@@ -110,7 +110,7 @@ export class Advance {
   }
 
   private stageWait({ name, soak }: StageSpec, members: readonly RolloutMember[]): Wait | undefined {
-    const present = members.filter(({ verdict }) => verdict.state !== 'away');
+    const present = members.filter(({ health }) => health.state !== 'away');
     if (present.length === 0) {
       return {
         stage: name,
@@ -132,7 +132,7 @@ export class Advance {
   }
 
   private healthWait(members: readonly RolloutMember[]): Wait | undefined {
-    const open = members.filter((member) => member.verdict.state !== 'away' && !this.isDone(member));
+    const open = members.filter((member) => member.health.state !== 'away' && !this.isDone(member));
     const changing = open.filter((member) => this.has(member));
     const stage = open[0]?.stage;
     if (stage === undefined) return undefined;
@@ -140,7 +140,7 @@ export class Advance {
   }
 
   /** The timeout runs while a member is heard to be not healthy, and its soak while it is not heard to be anything else. */
-  private keepTime({ name, verdict: { state } }: RolloutMember): void {
+  private keepTime({ name, health: { state } }: RolloutMember): void {
     if (state === 'unheard') return;
     const now = new Date(this.input.now).toISOString();
     const { pendingSince = now, healthySince = now } = this.assignments.get(name) ?? {};
@@ -165,7 +165,7 @@ export class Advance {
 
   /** One that is admitted in this step has no time yet, as its verdict is about the revision before. */
   private isDone(member: RolloutMember): boolean {
-    return member.verdict.state === 'healthy' && this.assignmentOf(member)?.healthySince !== undefined;
+    return member.health.state === 'healthy' && this.assignmentOf(member)?.healthySince !== undefined;
   }
 
   private isIll(member: RolloutMember): boolean {

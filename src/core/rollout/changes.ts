@@ -1,13 +1,13 @@
 import type { RolloutStatus } from '../../api/v1alpha1/rollout.js';
 
 /** What lanes act on, and the end of a soak, which must not begin anew with each pass. */
-export function ordersIn(status: RolloutStatus | undefined): unknown {
+export function assignmentsIn(status: RolloutStatus | undefined): unknown {
   const { revision, phase, stage, stableRevision, soakUntil, assignments } = status ?? {};
   return [revision, phase, stage, stableRevision, soakUntil, assignments?.map((each) => [each.name, each.revision])];
 }
 
 /** What a step of a rollout gives Events for. */
-export function newsIn(now: RolloutStatus, before: RolloutStatus | undefined): [reason: string, message: string][] {
+export function eventsIn(now: RolloutStatus, before: RolloutStatus | undefined): [reason: string, message: string][] {
   const earlier = before?.revision === now.revision ? before : undefined;
   const wasSkipped = (name: string): boolean =>
     earlier?.stages.some((stage) => stage.name === name && stage.state === 'Skipped') ?? false;

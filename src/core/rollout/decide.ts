@@ -123,7 +123,7 @@ function afterUndo(status: RolloutStatus, { undo, members }: RolloutInput): Roll
 function resumed(status: RolloutStatus, { members }: RolloutInput): RolloutStatus {
   if (status.phase !== 'Halted') return status;
   const having = members.filter(({ name }) => targetOf(status, name).revision === status.revision);
-  const mended = having.length > 0 && having.every(({ verdict }) => verdict.state === 'healthy');
+  const mended = having.length > 0 && having.every(({ health }) => health.state === 'healthy');
   // With every member at the revision, there is nobody left to protect.
   if (!mended || (status.failure?.reason === 'Unhealthy' && having.length < members.length)) return status;
   return {
@@ -136,8 +136,8 @@ function resumed(status: RolloutStatus, { members }: RolloutInput): RolloutStatu
 }
 
 function hadSucceeded({ delivered, members, unstored }: RolloutInput): boolean {
-  const isFine = ({ name, verdict }: RolloutMember): boolean =>
-    delivered?.get(name) === true || (delivered?.get(name) === false && verdict.state === 'away');
+  const isFine = ({ name, health }: RolloutMember): boolean =>
+    delivered?.get(name) === true || (delivered?.get(name) === false && health.state === 'away');
   return unstored === undefined && members.some(({ name }) => delivered?.get(name)) && members.every(isFine);
 }
 

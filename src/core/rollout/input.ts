@@ -6,13 +6,13 @@ import type { Finding } from '../model/model.js';
  * waits for another object or for a person, which is no fault of the revision. `unheard`: its lane has not answered,
  * which proves neither health nor failure.
  */
-export type Verdict =
+export type MemberHealth =
   { state: 'healthy' | 'away' | 'blocked' | 'unheard' } | { state: 'pending' | 'failed'; finding: Finding };
 
 export interface RolloutMember {
   name: string;
   stage: string;
-  verdict: Verdict;
+  health: MemberHealth;
 }
 
 export interface RolloutInput {

@@ -14,14 +14,14 @@ export function slotsOf({ maxConcurrent = Infinity }: StageSpec, members: number
 }
 
 /** What a member is to hold. With no revision it is left as it is. */
-export interface Target {
+export interface TargetRevision {
   revision?: string;
   rolledBack?: boolean;
 }
 
-const indexes = new WeakMap<RolloutStatus, Map<string, Target>>();
+const indexes = new WeakMap<RolloutStatus, Map<string, TargetRevision>>();
 
-export function targetOf(status: RolloutStatus | undefined, member: string): Target {
+export function targetOf(status: RolloutStatus | undefined, member: string): TargetRevision {
   if (!status) return {};
   // The leader asks for every member in each pass.
   if (!indexes.has(status)) indexes.set(status, new Map(status.assignments.map((each) => [each.name, each])));

@@ -15,14 +15,14 @@ const DEFAULT_NAMESPACE = 'default';
 export const CHART_PENDING: Finding = { reason: 'Progressing', message: 'The chart is being rendered' };
 
 /** A chart to render for one member. */
-export interface ChartOrder {
+export interface ChartRenderRequest {
   chart: PackagedChart;
   inputs: ChartInputs;
 }
 
-export interface ChartRequest {
+export interface MemberRenderRequest {
   owner: Owner;
-  order: ChartOrder;
+  chartRequest: ChartRenderRequest;
   member: string;
   clusterId: string;
   /** Absent for a chart that uses none. */
@@ -30,9 +30,9 @@ export interface ChartRequest {
 }
 
 /** `undefined` for an owner that has no chart to render. */
-export function chartOrderOf(
+export function chartRequestOf(
   input: Pick<TemplateInput, 'owner' | 'member' | 'materials'>,
-): ChartOrder | Finding | undefined {
+): ChartRenderRequest | Finding | undefined {
   const { owner, materials } = input;
   if (!owner.source || materials.source?.state !== 'chart') return undefined;
   try {
@@ -52,7 +52,7 @@ export function chartOrderOf(
 }
 
 /** Values count too, as a chart can run them as templates. */
-export function usesCapabilities({ chart, inputs }: ChartOrder): boolean {
+export function usesCapabilities({ chart, inputs }: ChartRenderRequest): boolean {
   return chart.traits.usesCapabilities || JSON.stringify(inputs.values).includes('Capabilities');
 }
 

@@ -46,7 +46,7 @@ function tolerance(setting: number | string | undefined, total: number): number 
   return typeof setting === 'string' ? Math.floor((parseInt(setting) * total) / 100) : (setting ?? 0);
 }
 
-function causeOf(clusters: readonly ClusterStatus[]): { reason?: string; message: string } {
+function firstReasonOf(clusters: readonly ClusterStatus[]): { reason?: string; message: string } {
   const [first] = clusters;
   const others = clusters.length > 1 ? ` (and ${clusters.length - 1} more)` : '';
   return { reason: first?.reason ?? 'Progressing', message: `${first?.name}${others}: ${first?.message}` };
@@ -63,14 +63,14 @@ function readyOf(owner: Owner, clusters: readonly ClusterStatus[]): Omit<Conditi
       ...(owner.problem ?? { reason: 'NoClusters', message: 'The placement selects no member' }),
     };
   }
-  if (failed.length > 0) return { status: 'False', ...causeOf(failed) };
+  if (failed.length > 0) return { status: 'False', ...firstReasonOf(failed) };
   if (pending.length === 0) return { status: 'True', reason: 'Applied', message: done };
-  if (unreachable.length === 0) return { status: 'False', ...causeOf(pending) };
+  if (unreachable.length === 0) return { status: 'False', ...firstReasonOf(pending) };
   const tolerated = tolerance(owner.policy.tolerateUnreachable, clusters.length);
   if (unreachable.length === pending.length && unreachable.length <= tolerated) {
     return { status: 'True', reason: 'Applied', message: `${done}; the others are unreachable` };
   }
-  return { status: 'Unknown', ...causeOf(unreachable) };
+  return { status: 'Unknown', ...firstReasonOf(unreachable) };
 }
 
 const DEPLOY_CONDITION = { Pending: 'DeployPending', Succeeded: 'DeployComplete', Failed: 'DeployFailed' } as const;

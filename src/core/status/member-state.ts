@@ -1,13 +1,13 @@
 import type { ClusterStatus } from '../../api/v1alpha1/status.js';
 import { type Row, rowOf } from './aggregate.js';
-import type { Answer } from '../placement/placement.js';
+import type { DesiredAction } from '../placement/placement.js';
 import type { Reachability, SyncResult } from './reports.js';
-import type { Verdict } from '../rollout/input.js';
+import type { MemberHealth } from '../rollout/input.js';
 
 /** What the leader knows of one owner on one member. */
-export interface Evidence {
+export interface MemberFacts {
   member: string;
-  answer: Answer;
+  action: DesiredAction;
   placed: boolean;
   deleting: boolean;
   /** The member may hold a copy. */
@@ -26,7 +26,7 @@ export interface Evidence {
   overdue: boolean;
 }
 
-export interface Standing {
+export interface MemberState {
   /** The member's line in status, if it has one. */
   row?: Row;
   /** The lane has not answered yet, so `row` is a stopgap. */
@@ -36,46 +36,46 @@ export interface Standing {
   /** The order to remove them must be recorded on the hub, in place of waiting. */
   owed?: boolean;
   /** Its part in the owner's rollout. */
-  part?: { stage: string; verdict: Verdict };
+  part?: { stage: string; health: MemberHealth };
 }
 
-function whileLeaving(evidence: Evidence): Standing {
-  const { member, answer, result, reachability, previous, overdue } = evidence;
+function whileLeaving(facts: MemberFacts): MemberState {
+  const { member, action, result, reachability, previous, overdue } = facts;
   if (result && !result.finding) return { owed: result.unsure };
   const silent = reachability?.state === 'failing' || reachability?.state === 'unreachable';
-  if (!evidence.involved) {
-    if (!evidence.deleting || !evidence.unchecked) return {};
-    return silent || overdue || answer.kind === 'hold' ? { owed: true } : { awaited: true, leaving: true };
+  if (!facts.involved) {
+    if (!facts.deleting || !facts.unchecked) return {};
+    return silent || overdue || action.kind === 'hold' ? { owed: true } : { awaited: true, leaving: true };
   }
   // A copy that the member is deleting is waited for, as Kubernetes waits for any finalizer.
   if (overdue && (silent || result?.finding?.reason !== 'Deleting')) return { owed: true };
-  const finding = obstacle(evidence) ?? result?.finding;
+  const finding = blockedBy(facts) ?? result?.finding;
   const row = rowOf(member, finding ?? { reason: 'Deleting', message: 'Removing the copies' }, previous?.revision);
   return { row, leaving: true, awaited: !finding };
 }
 
-function obstacle({ answer, reachability }: Evidence): SyncResult['finding'] {
-  if (answer.kind === 'hold' && answer.finding) return answer.finding;
+function blockedBy({ action, reachability }: MemberFacts): SyncResult['finding'] {
+  if (action.kind === 'hold' && action.finding) return action.finding;
   return reachability?.state === 'unreachable' ? { reason: 'Unreachable', message: reachability.message } : undefined;
 }
 
 /** Turns evidence into one line of status. It never shows a result for anything but the current basis. */
-export function standingOf(evidence: Evidence): Standing {
-  const { member, answer, placed, result, reachability, previous } = evidence;
-  if (evidence.duplicateOf !== undefined) {
-    const message = `MemberCluster ${member} is a duplicate of ${evidence.duplicateOf}, and delivers nothing`;
+export function memberStateOf(facts: MemberFacts): MemberState {
+  const { member, action, placed, result, reachability, previous } = facts;
+  if (facts.duplicateOf !== undefined) {
+    const message = `MemberCluster ${member} is a duplicate of ${facts.duplicateOf}, and delivers nothing`;
     return placed ? { row: rowOf(member, { reason: 'UnknownCluster', message }) } : {};
   }
-  if (answer.kind === 'absent' || evidence.deleting) return whileLeaving(evidence);
-  if (!placed && !evidence.involved) return {};
-  const blocked = obstacle(evidence);
+  if (action.kind === 'absent' || facts.deleting) return whileLeaving(facts);
+  if (!placed && !facts.involved) return {};
+  const blocked = blockedBy(facts);
   if (blocked) return { row: rowOf(member, blocked, previous?.revision) };
   if (result?.finding) {
     return {
-      row: rowOf(member, result.finding, result.applied ? evidence.revision : previous?.revision, result.feedback),
+      row: rowOf(member, result.finding, result.applied ? facts.revision : previous?.revision, result.feedback),
     };
   }
-  if (previous && evidence.previousHolds) {
+  if (previous && facts.previousHolds) {
     const { name, state, reason, message, revision, feedback } = previous;
     return { row: { name, state, reason, message, revision, feedback } };
   }

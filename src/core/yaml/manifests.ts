@@ -28,7 +28,7 @@ export interface ReadOptions {
 /** Files that cannot be turned into manifests. The message names the place, and quotes no value. */
 export class ManifestError extends Error {}
 
-export function textOf(bytes: Uint8Array, file: string): string {
+export function decodeFile(bytes: Uint8Array, file: string): string {
   if (bytes.length > MAX_FILE_BYTES)
     throw new ManifestError(`${file} is larger than ${MAX_FILE_BYTES / MIB} MiB; split it.`);
   try {

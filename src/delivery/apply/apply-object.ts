@@ -17,13 +17,13 @@ import {
   type Writer,
 } from '../../core/model/marks.js';
 import { describe, type Finding, isFinding, type Wanted } from '../../core/model/model.js';
-import { type Title, titleTo } from '../../core/apply/ownership.js';
+import { type Ownership, ownershipOf } from '../../core/apply/ownership.js';
 import { keptByRolloutOf } from '../../core/references/sharing.js';
 import { nextStep, type Step } from '../../core/apply/step.js';
-import type { Entry } from '../../desired/desired-state.js';
+import type { ResolvedOwner } from '../../desired/desired-state.js';
 import { ApiError, hasCode, isStale } from '../../kube/errors.js';
 import { log } from '../../telemetry/log.js';
-import type { Obstacle, Pass } from '../context.js';
+import type { SyncProblem, Pass } from '../context.js';
 import { type LiveCopy, liveCopyOf, objectOf } from '../cache/copy-cache.js';
 import { CopyRepairs } from './copy-repairs.js';
 import { CopyWriter } from './copy-writer.js';
@@ -31,7 +31,7 @@ import { unreadUserOf } from '../prune/handover.js';
 import { inventoryOf } from './inventory.js';
 import { lastReport, reportedOf } from './last-report.js';
 import type { CopyMemory } from '../lane/memory.js';
-import { obstacleOf, withoutLiveValues } from '../problems.js';
+import { problemOf, withoutLiveValues } from '../problems.js';
 import { restartMarksFor, restartsConsumersOf } from '../restart/restarts.js';
 import { backOffFromRivalHub, isByRivalHub } from './rival-hub.js';
 
@@ -45,9 +45,9 @@ export interface Delivered {
   copy?: LiveCopy;
   step?: Step;
   /** Why it has not been delivered. */
-  obstacle?: Obstacle;
+  obstacle?: SyncProblem;
   /** What is wrong with it although it has been delivered. This holds up nothing else. */
-  fault?: Obstacle;
+  fault?: SyncProblem;
   /** Its new entry in the owner's inventory, or null if it needs none. */
   entry?: string | null;
 }
@@ -67,11 +67,11 @@ export class ObjectDelivery {
 
   constructor(
     private readonly pass: Pass,
-    private readonly entry: Entry,
+    private readonly entry: ResolvedOwner,
     private readonly resource: Resource,
     private readonly wanted: Wanted,
     /** Set while new content has to wait. */
-    private readonly waiting: Obstacle | undefined,
+    private readonly waiting: SyncProblem | undefined,
   ) {
     const { owner } = entry;
     this.writer = { hub: pass.hub.settings.hubId, cluster: pass.member.name, owner };
@@ -125,33 +125,33 @@ export class ObjectDelivery {
 
   private async attempt(): Promise<Delivered> {
     const { live, memory, digest, wanted } = this;
-    const title = live && this.titleTo(live);
-    memory.occupied = typeof title === 'object' || title === 'present';
-    if (typeof title === 'object') return this.blocked({ ...title, pace: 'poll' });
-    if (title === 'present') return { wanted, copy: live, step: 'none', entry: null };
+    const ownership = live && this.titleTo(live);
+    memory.occupied = typeof ownership === 'object' || ownership === 'present';
+    if (typeof ownership === 'object') return this.blocked({ ...ownership, requeue: 'poll' });
+    if (ownership === 'present') return { wanted, copy: live, step: 'none', entry: null };
     const ending = this.ending();
     if (ending) return this.ended(ending);
 
-    const isCurrent = live && title !== 'adopt' && live.marks?.digest === digest;
+    const isCurrent = live && ownership !== 'adopt' && live.marks?.digest === digest;
     const differences = isCurrent ? await this.compare(live) : {};
     const step = nextStep({
       writer: this.writer,
       digest,
       origin: wanted.shared?.origin,
       source: lendableSourceOf(wanted),
-      existing: live && title && { copy: live, title, ...differences },
+      existing: live && ownership && { copy: live, ownership, ...differences },
       repairsDrift: this.entry.owner.policy.drift !== 'Report' || this.pass.forced === true,
       deliveredBefore: memory.digest === digest,
       markedOwnerStays: this.markedOwnerStays(),
     });
     // No watch shows what becomes of an object that is not marked as ours.
     if (typeof step === 'object')
-      return this.blocked({ ...step, pace: title === 'adopt' || title === 'lent' ? 'poll' : undefined });
+      return this.blocked({ ...step, requeue: ownership === 'adopt' || ownership === 'lent' ? 'poll' : undefined });
     if (step === 'none' && live) return this.inStep(live, step);
     if (step === 'change' && this.waiting) return { wanted, obstacle: this.waiting };
     const unread = step === 'change' && live && wanted.shared && !this.entry.returning && unreadUserOf(this.pass, live);
-    if (unread) return this.blocked({ ...keptByRolloutOf(unread), pace: 'poll' });
-    const byRival = title !== 'shared' && isByRivalHub(live?.marks, this.writer, memory, digest);
+    if (unread) return this.blocked({ ...keptByRolloutOf(unread), requeue: 'poll' });
+    const byRival = ownership !== 'shared' && isByRivalHub(live?.marks, this.writer, memory, digest);
     const obstacle =
       (byRival ? backOffFromRivalHub(memory, this.writer.hub) : undefined) ??
       this.knownRefusal() ??
@@ -166,27 +166,31 @@ export class ObjectDelivery {
       await this.look();
       return this.attempt();
     }
-    const written = await this.write(step, title, differences.drift);
+    const written = await this.write(step, ownership, differences.drift);
     if (isFinding(written)) return this.blocked(written);
     if (byRival) memory.takenBackAt = performance.now();
     if (isRepair) this.repairs.made();
     return this.inStep(written, step);
   }
 
-  private async write(step: Step, title: Title | undefined, drift: Drift | undefined): Promise<LiveCopy | Obstacle> {
+  private async write(
+    step: Step,
+    ownership: Ownership | undefined,
+    drift: Drift | undefined,
+  ): Promise<LiveCopy | SyncProblem> {
     const { owner } = this.entry;
     const { live, wanted, memory } = this;
     this.pass.beginWork();
     if (step === 'change') memory.digest = undefined;
     const adoption =
-      live && title === 'adopt' ? adoptionOf(live, wanted, owner, this.content.ignored.pointers) : undefined;
+      live && ownership === 'adopt' ? adoptionOf(live, wanted, owner, this.content.ignored.pointers) : undefined;
     const update = live && { ...this.updateOf(live, drift), adoption };
-    const existing = update && { object: update.live, marks: live.marks, adopting: title === 'adopt' };
+    const existing = update && { object: update.live, marks: live.marks, adopting: ownership === 'adopt' };
     const { object: content, ours } = this.content.toWrite(existing);
     let marks = marksFor(this.writer, wanted.key, this.digest, wanted.shared?.origin, lendableSourceOf(wanted));
     if (ours) marks = withPullSecretsMark(marks, ours);
     if (restartsConsumersOf(this.pass, wanted)) {
-      const isUpdate = step === 'change' && title !== 'adopt';
+      const isUpdate = step === 'change' && ownership !== 'adopt';
       const restart = await restartMarksFor(this.pass, { content, live, remembered: memory.restart, isUpdate });
       if (isFinding(restart)) return restart;
       marks = withRestartMarks(marks, restart);
@@ -213,7 +217,7 @@ export class ObjectDelivery {
   }
 
   /** Creates the object again, if an immutable field is the cause and the policy allows it. */
-  private async afterRefusal(error: unknown, marks: MarkSet): Promise<{ object: KubeObject } | Obstacle> {
+  private async afterRefusal(error: unknown, marks: MarkSet): Promise<{ object: KubeObject } | SyncProblem> {
     if (isStale(error) || hasCode(error, 404)) throw error;
     const { live } = this;
     const obstacle = await this.obstacleOf(error);
@@ -242,9 +246,9 @@ export class ObjectDelivery {
     return { live: known ?? objectOf(live), whole, merges };
   }
 
-  private obstacleOf(error: unknown): Promise<Obstacle> {
+  private obstacleOf(error: unknown): Promise<SyncProblem> {
     const { object } = this.wanted;
-    return withoutLiveValues(obstacleOf(error, object), this.pass.member.client, this.resource, object);
+    return withoutLiveValues(problemOf(error, object), this.pass.member.client, this.resource, object);
   }
 
   private async look(): Promise<void> {
@@ -253,14 +257,19 @@ export class ObjectDelivery {
     this.live = object && liveCopyOf(object);
   }
 
-  private titleTo(live: LiveCopy): Title | Finding {
+  private titleTo(live: LiveCopy): Ownership | Finding {
     // The very object that we wrote is still ours after an edit that took all its marks off.
     if (!live.marks && live.uid === this.memory.uid && !this.wanted.createOnly) return 'own';
     const { hub, registration } = this.pass;
-    const title = titleTo(live, this.wanted, this.writer, (key) => hub.desired.viewFor(key, registration)?.owner);
+    const ownership = ownershipOf(
+      live,
+      this.wanted,
+      this.writer,
+      (key) => hub.desired.viewFor(key, registration)?.owner,
+    );
     // As while the owner that delivered it is about to hand it over.
     const isSame = this.wanted.shared && live.marks?.digest === this.digest && live.marks.hub === this.writer.hub;
-    return typeof title === 'object' && isSame && hub.desired.get(live.marks?.owner ?? '') ? 'lent' : title;
+    return typeof ownership === 'object' && isSame && hub.desired.get(live.marks?.owner ?? '') ? 'lent' : ownership;
   }
 
   private markedOwnerStays(): boolean {
@@ -313,23 +322,23 @@ export class ObjectDelivery {
     return isNeeded ? inventoryEntry(this.digest, state) : null;
   }
 
-  private overLimit(): Obstacle | undefined {
+  private overLimit(): SyncProblem | undefined {
     const { member, hub } = this.pass;
     if (member.copies.size + member.creating < hub.settings.maxCopiesPerMember) return undefined;
     const message = `the member is at the limit of ${hub.settings.maxCopiesPerMember} copies (FLEETCAST_MAX_COPIES_PER_MEMBER)`;
-    return { reason: 'NotAllowed', message, pace: 'poll' };
+    return { reason: 'NotAllowed', message, requeue: 'poll' };
   }
 
   private request(): string {
     return `${this.entry.stamp} ${this.digest} ${this.live?.uid} ${this.live?.resourceVersion}`;
   }
 
-  private knownRefusal(): Obstacle | undefined {
+  private knownRefusal(): SyncProblem | undefined {
     return this.memory.refused?.request === this.request() ? this.memory.refused.finding : undefined;
   }
 
-  private refused(obstacle: Obstacle): Obstacle {
-    if (!obstacle.pace) this.memory.refused = { request: this.request(), finding: obstacle };
+  private refused(obstacle: SyncProblem): SyncProblem {
+    if (!obstacle.requeue) this.memory.refused = { request: this.request(), finding: obstacle };
     return obstacle;
   }
 
@@ -347,14 +356,14 @@ export class ObjectDelivery {
     return { wanted, copy, step, fault: contested && this.about(contested), entry };
   }
 
-  private blocked(obstacle: Obstacle): Delivered {
+  private blocked(obstacle: SyncProblem): Delivered {
     const { memory, wanted } = this;
     if (obstacle.reason === 'Drifted') memory.digest = this.digest;
     const entry = memory.digest === this.digest ? this.inventoryEntry(memory.state ?? 'delivered') : undefined;
     return { wanted, obstacle: this.about(obstacle), entry };
   }
 
-  private about(obstacle: Obstacle): Obstacle {
+  private about(obstacle: SyncProblem): SyncProblem {
     const { kind, metadata } = this.wanted.object;
     return { ...obstacle, message: `${describe(kind, metadata)}: ${obstacle.message}` };
   }

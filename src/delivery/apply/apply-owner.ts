@@ -6,26 +6,26 @@ import { healthOf } from '../../core/health/health.js';
 import { describe, type Finding, isFinding, parseOwnerKey, type Wanted } from '../../core/model/model.js';
 import { isPlaced } from '../../core/placement/placement.js';
 import { isDefinedIn, type Rendered } from '../../core/render/render.js';
-import { agreedAmong, type User } from '../../core/references/sharing.js';
+import { agreedAmong, type SharingOwner } from '../../core/references/sharing.js';
 import { labelValue } from '../../core/render/templates.js';
 import { inWaves } from '../../core/apply/waves.js';
-import { basisOf, type Entry } from '../../desired/desired-state.js';
+import { basisOf, type ResolvedOwner } from '../../desired/desired-state.js';
 import { allEnded } from '../all-ended.js';
-import type { Obstacle, Pass } from '../context.js';
+import type { SyncProblem, Pass } from '../context.js';
 import { objectOf } from '../cache/copy-cache.js';
 import { type Delivered, ObjectDelivery } from './apply-object.js';
 
 export interface Delivery {
   objects: Delivered[];
   /** What holds up the owner as a whole. */
-  obstacles: Obstacle[];
+  obstacles: SyncProblem[];
 }
 
-function waitFor(message: string): Obstacle {
-  return { reason: 'WaitingForDependency', message, pace: 'poll' };
+function waitFor(message: string): SyncProblem {
+  return { reason: 'WaitingForDependency', message, requeue: 'poll' };
 }
 
-export function dependencyWait({ hub, member, registration }: Pass, entry: Entry): Obstacle | undefined {
+export function dependencyWait({ hub, member, registration }: Pass, entry: ResolvedOwner): SyncProblem | undefined {
   // A rollback waits for nothing, and a member that is kept on an earlier revision needs no newer dependency.
   for (const key of entry.returning ? [] : entry.owner.dependsOn) {
     const other = entry.pinned ? hub.desired.viewFor(key, registration) : hub.desired.get(key);
@@ -43,14 +43,14 @@ export function cycleOf({ hub }: Pass, key: string): string[] | undefined {
   return cycleFrom(key, (each) => hub.desired.get(each)?.owner.dependsOn ?? []);
 }
 
-function agreed({ hub, member, key, registration }: Pass, own: Entry, wanted: Wanted): Wanted | Finding {
+function agreed({ hub, member, key, registration }: Pass, own: ResolvedOwner, wanted: Wanted): Wanted | Finding {
   if (!wanted.shared) return wanted;
-  const others = member.wants.ownersOf(wanted.key).flatMap((owner): User[] => {
+  const others = member.wants.ownersOf(wanted.key).flatMap((owner): SharingOwner[] => {
     const entry = owner === key ? undefined : hub.desired.viewFor(owner, registration);
     const theirs = member.wants.carriers.wantedBy(owner, wanted.key);
     if (!entry || !theirs) return [];
     // Suspending a rollout must not let the content that it holds back through.
-    const counts = entry.pinned ? entry.resolved : hub.desired.answer(entry, registration).kind === 'deliver';
+    const counts = entry.pinned ? entry.loaded : hub.desired.actionFor(entry, registration).kind === 'deliver';
     return counts ? [{ owner, wanted: theirs, pinned: entry.pinned }] : [];
   });
   return agreedAmong({ owner: key, wanted, pinned: own.pinned }, others);
@@ -65,7 +65,7 @@ function withUsers({ member }: Pass, wanted: Wanted): Wanted {
 }
 
 /** The users of a shared copy must agree on its content, so a field that one ignores is ignored by all. */
-function withSharedPolicy({ hub, member }: Pass, entry: Entry, wanted: Wanted): Entry {
+function withSharedPolicy({ hub, member }: Pass, entry: ResolvedOwner, wanted: Wanted): ResolvedOwner {
   if (!wanted.shared) return entry;
   const { owner } = entry;
   const users = [owner, ...member.wants.ownersOf(wanted.key).flatMap((key) => hub.desired.get(key)?.owner ?? [])];
@@ -74,11 +74,11 @@ function withSharedPolicy({ hub, member }: Pass, entry: Entry, wanted: Wanted): 
   return { ...entry, owner: { ...owner, policy: { ...owner.policy, ignoreFields, ignoreDifferences } } };
 }
 
-export function unservedObstacle(object: KubeObject, wanted: readonly Wanted[]): Obstacle {
+export function unservedObstacle(object: KubeObject, wanted: readonly Wanted[]): SyncProblem {
   const message = `${describe(object.kind, object.metadata)}: the member does not serve ${object.kind} in ${object.apiVersion}`;
   return isDefinedIn(wanted, object)
-    ? { reason: 'Progressing', message: `${message} yet`, pace: 'soon' }
-    : { reason: 'Rejected', message: `${message}; it is delivered once that kind is installed`, pace: 'poll' };
+    ? { reason: 'Progressing', message: `${message} yet`, requeue: 'soon' }
+    : { reason: 'Rejected', message: `${message}; it is delivered once that kind is installed`, requeue: 'poll' };
 }
 
 /** A namespace belongs to one project, and a second one must not put its policies there. */
@@ -99,19 +99,19 @@ function unwrittenReferences(earlier: readonly Delivered[]): Set<string> {
   return new Set(failed.map(({ wanted }) => wanted.key));
 }
 
-function referenceWait({ object }: Wanted, unwritten: ReadonlySet<string>): Obstacle | undefined {
+function referenceWait({ object }: Wanted, unwritten: ReadonlySet<string>): SyncProblem | undefined {
   if (unwritten.size === 0 || !keysUsedBy(object).some((key) => unwritten.has(key))) return undefined;
   return { reason: 'Progressing', message: `${describe(object.kind, object.metadata)}: waiting for what it refers to` };
 }
 
 /** Writes what is not in step, wave by wave. One object's failure holds up only those that it was carried for. */
-export async function deliver(pass: Pass, entry: Entry, rendered: Rendered): Promise<Delivery> {
+export async function deliver(pass: Pass, entry: ResolvedOwner, rendered: Rendered): Promise<Delivery> {
   const { member } = pass;
   const cycle = entry.owner.dependsOn.length > 0 ? cycleOf(pass, pass.key) : undefined;
   if (cycle) {
     return {
       objects: [],
-      obstacles: [{ reason: 'RenderFailed', message: `dependsOn has a cycle: ${cycle.join(' -> ')}`, pace: 'poll' }],
+      obstacles: [{ reason: 'RenderFailed', message: `dependsOn has a cycle: ${cycle.join(' -> ')}`, requeue: 'poll' }],
     };
   }
   if (rendered.wanted.some(({ shared }) => shared)) await member.wants.settle();
@@ -125,7 +125,7 @@ export async function deliver(pass: Pass, entry: Entry, rendered: Rendered): Pro
         const resource = member.discovery.peek(wanted.object.apiVersion, wanted.object.kind);
         if (!resource) return { wanted, obstacle: unservedObstacle(wanted.object, rendered.wanted) };
         const content = agreed(pass, entry, wanted);
-        if (isFinding(content)) return { wanted, obstacle: { ...content, pace: 'poll' } };
+        if (isFinding(content)) return { wanted, obstacle: { ...content, requeue: 'poll' } };
         return new ObjectDelivery(
           pass,
           withSharedPolicy(pass, entry, wanted),
@@ -141,7 +141,7 @@ export async function deliver(pass: Pass, entry: Entry, rendered: Rendered): Pro
     );
     if (starting) {
       const message = `${describe(CRD.kind, starting.wanted.object.metadata)}: waiting to be established`;
-      return { objects, obstacles: [{ reason: 'Progressing', message, pace: 'poll' }] };
+      return { objects, obstacles: [{ reason: 'Progressing', message, requeue: 'poll' }] };
     }
   }
   const held = waiting && (rendered.unserved.length > 0 || objects.some(({ obstacle }) => obstacle === waiting));

@@ -9,7 +9,7 @@ import {
   stillContested,
 } from '../../core/drift/contest.js';
 import type { Drift } from '../../core/drift/drift.js';
-import type { Obstacle } from '../context.js';
+import type { SyncProblem } from '../context.js';
 import type { CopyMemory } from '../lane/memory.js';
 
 /** Notices that the repairs of one copy keep being undone, and spaces them out. */
@@ -31,7 +31,7 @@ export class CopyRepairs {
   }
 
   /** Call before a repair, with the field or with what happened to the whole copy. With an answer, the repair waits. */
-  needed(cause: Drift | string): Obstacle | undefined {
+  needed(cause: Drift | string): SyncProblem | undefined {
     const now = performance.now();
     const drift = typeof cause === 'string' ? undefined : cause;
     const contest = { message: contestMessage(this.content.digested, cause), drift, stakes: this.stakes(drift) };
@@ -44,16 +44,18 @@ export class CopyRepairs {
   }
 
   /** Call when the copy is in step. It stays contested until it has been quiet for long enough. */
-  inStep(): Obstacle | undefined {
+  inStep(): SyncProblem | undefined {
     if (!this.memory.repairs) return undefined;
     const left = quietLeft(this.memory.repairs, performance.now());
     if (left === 0) this.memory.repairs = undefined;
     return this.contested(left);
   }
 
-  private contested(forMs: number): Obstacle | undefined {
+  private contested(forMs: number): SyncProblem | undefined {
     const contest = this.memory.repairs?.contest;
-    return contest && forMs > 0 ? { reason: 'Contested', message: contest.message, pace: Math.ceil(forMs) } : undefined;
+    return contest && forMs > 0
+      ? { reason: 'Contested', message: contest.message, requeue: Math.ceil(forMs) }
+      : undefined;
   }
 
   private stakes(drift: Drift | undefined): string {

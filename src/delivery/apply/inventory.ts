@@ -1,7 +1,7 @@
 import { type Inventory, updatedInventory } from '../../core/apply/inventory.js';
 import { isSameJson } from '../../core/model/json.js';
 import { messageOf } from '../../telemetry/log.js';
-import { type Obstacle, type Pass, Superseded } from '../context.js';
+import { type SyncProblem, type Pass, Superseded } from '../context.js';
 import type { Delivered } from './apply-object.js';
 
 export function inventoryOf({ hub, member, key }: Pass): Inventory | undefined {
@@ -13,7 +13,7 @@ export async function saveInventory(
   pass: Pass,
   wantedKeys: Iterable<string>,
   objects: readonly Delivered[],
-): Promise<Obstacle[]> {
+): Promise<SyncProblem[]> {
   const { hub, member, key, fence } = pass;
   const news = objects.flatMap(({ wanted, entry }) => (entry === undefined ? [] : [[wanted.key, entry] as const]));
   const before = inventoryOf(pass);
@@ -26,7 +26,7 @@ export async function saveInventory(
   } catch (error) {
     if (error instanceof Superseded) throw error;
     return [
-      { reason: 'Progressing', message: `The hub cannot store the inventory: ${messageOf(error)}`, pace: 'soon' },
+      { reason: 'Progressing', message: `The hub cannot store the inventory: ${messageOf(error)}`, requeue: 'soon' },
     ];
   }
 }

@@ -1,6 +1,6 @@
 import type { Writer } from '../../core/model/marks.js';
 import type { Marks } from '../../core/model/model.js';
-import type { Obstacle } from '../context.js';
+import type { SyncProblem } from '../context.js';
 import type { CopyMemory } from '../lane/memory.js';
 
 /** How long to leave a copy to another hub that has our id, before trying once more. */
@@ -13,8 +13,8 @@ export function isByRivalHub(marks: Marks | undefined, writer: Writer, memory: C
 }
 
 /** Taking a copy back once is what a restored hub does. Having to do it twice means two live hubs. */
-export function backOffFromRivalHub({ takenBackAt = -Infinity }: CopyMemory, hub: string): Obstacle | undefined {
+export function backOffFromRivalHub({ takenBackAt = -Infinity }: CopyMemory, hub: string): SyncProblem | undefined {
   if (performance.now() - takenBackAt >= BACK_OFF_MS) return undefined;
   const message = `is also written by another hub with the id ${hub}; give each hub its own FLEETCAST_HUB_ID`;
-  return { reason: 'Conflict', message, pace: 'slowly' };
+  return { reason: 'Conflict', message, requeue: 'slowly' };
 }

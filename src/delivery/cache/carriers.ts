@@ -1,5 +1,5 @@
 import type { Wanted } from '../../core/model/model.js';
-import type { Entry } from '../../desired/desired-state.js';
+import type { ResolvedOwner } from '../../desired/desired-state.js';
 
 interface Carrier {
   /** By key: the shared copies of its last render, if that succeeded. */
@@ -16,7 +16,7 @@ export class Carriers {
     return [...this.byOwner.keys()];
   }
 
-  follow(ownerKey: string, entry: Entry | undefined): void {
+  follow(ownerKey: string, entry: ResolvedOwner | undefined): void {
     if (!entry) this.byOwner.delete(ownerKey);
     else if (entry.owner.withReferences && !this.byOwner.has(ownerKey))
       this.byOwner.set(ownerKey, { wanted: new Map() });
@@ -33,14 +33,14 @@ export class Carriers {
     return this.byOwner.get(ownerKey)?.wanted.get(copyKey);
   }
 
-  passOn({ owner, stamp }: Entry, copyKey: string): void {
+  passOn({ owner, stamp }: ResolvedOwner, copyKey: string): void {
     const carrier = this.byOwner.get(owner.key);
     if (!carrier) return;
     if (carrier.passedOn?.stamp !== stamp) carrier.passedOn = { stamp, keys: new Set() };
     carrier.passedOn.keys.add(copyKey);
   }
 
-  hasPassedOn({ owner, stamp }: Entry, copyKey: string): boolean {
+  hasPassedOn({ owner, stamp }: ResolvedOwner, copyKey: string): boolean {
     const passedOn = this.byOwner.get(owner.key)?.passedOn;
     return passedOn?.stamp === stamp && passedOn.keys.has(copyKey);
   }

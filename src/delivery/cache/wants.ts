@@ -7,7 +7,7 @@ import { isAllowed, isPlaced } from '../../core/placement/placement.js';
 import { type KindSource, type Rendered, renderDiscovering } from '../../core/render/render.js';
 import { CHART_PENDING } from '../../core/source/templates.js';
 import { needsMemberNamespaces } from '../../core/render/templates.js';
-import type { DesiredState, Entry } from '../../desired/desired-state.js';
+import type { DesiredState, ResolvedOwner } from '../../desired/desired-state.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Discovery } from '../../kube/discovery.js';
 import { hasCode, ignoring } from '../../kube/errors.js';
@@ -133,7 +133,7 @@ export class Wants {
   }
 
   async render(
-    entry: Entry,
+    entry: ResolvedOwner,
     registration: Registration,
     kinds: KindSource = this.options.discovery,
     purpose: keyof typeof CHART_PATIENCE_MS = 'sync',
@@ -164,11 +164,11 @@ export class Wants {
   }
 
   /** What a member that waits for its stage is about to want. Another owner must hand that over, and not delete it. */
-  private async keysAhead(view: Entry, registration: Registration): Promise<string[]> {
+  private async keysAhead(view: ResolvedOwner, registration: Registration): Promise<string[]> {
     const current = this.options.desired.get(view.owner.key);
     // A lane keeps one chart for each owner.
     const hasChart = [view, current].some((entry) => entry?.materials.source?.state === 'chart');
-    if (!current || !view.resolved || view.returning || hasChart) return [];
+    if (!current || !view.loaded || view.returning || hasChart) return [];
     const outcome = await this.renderWithDiscovery(current, registration, this.kindsThatAnswer(), 0);
     return isFinding(outcome) ? [] : outcome.wanted.map(({ key }) => key);
   }
@@ -177,7 +177,7 @@ export class Wants {
   private standDown(ownerKey: string): void {
     const registration = this.options.registration();
     const entry = registration && this.options.desired.viewFor(ownerKey, registration);
-    const held = entry && registration && this.options.desired.answer(entry, registration).kind === 'hold';
+    const held = entry && registration && this.options.desired.actionFor(entry, registration).kind === 'hold';
     if (!held || entry.owner.deleting || !this.options.hasCopies(ownerKey)) return this.withdraw(ownerKey);
     this.outdated.delete(ownerKey);
     this.index(ownerKey, carriedKeys(entry.owner));
@@ -193,7 +193,7 @@ export class Wants {
   }
 
   /** What to render from, if the owner may want anything here. */
-  private candidate(ownerKey: string): [Entry, Registration] | undefined {
+  private candidate(ownerKey: string): [ResolvedOwner, Registration] | undefined {
     const { desired } = this.options;
     const registration = this.options.registration();
     const entry = registration && desired.viewFor(ownerKey, registration);
@@ -203,7 +203,7 @@ export class Wants {
   }
 
   private async renderWithDiscovery(
-    entry: Entry,
+    entry: ResolvedOwner,
     { member }: Registration,
     kinds: KindSource,
     patienceMs: number,

@@ -3,9 +3,9 @@ import { HOOK_RUN_ANNOTATION } from '../../api/marks.js';
 import { describe, type Wanted } from '../../core/model/model.js';
 import { forRun, hasDeletePolicy, hookProgressOf, runsToAnEnd } from '../../core/charts/hooks.js';
 import type { HookRun } from '../../core/charts/release.js';
-import type { Entry } from '../../desired/desired-state.js';
+import type { ResolvedOwner } from '../../desired/desired-state.js';
 import { isStale } from '../../kube/errors.js';
-import type { Obstacle, Pass } from '../context.js';
+import type { SyncProblem, Pass } from '../context.js';
 import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
 import { ObjectDelivery } from '../apply/apply-object.js';
 import { unservedObstacle } from '../apply/apply-owner.js';
@@ -15,14 +15,14 @@ import { Gate } from '../prune/gate.js';
 export class HookRunner {
   constructor(
     private readonly pass: Pass,
-    private readonly entry: Entry,
+    private readonly entry: ResolvedOwner,
     private readonly hooks: readonly Wanted[],
     private run: HookRun,
     private readonly save: (run: HookRun) => Promise<void>,
   ) {}
 
   /** Returns what the run waits for or has failed on, if it is not over. */
-  async advance(): Promise<Obstacle | undefined> {
+  async advance(): Promise<SyncProblem | undefined> {
     for (const hook of this.hooks) {
       if (this.run.finished || this.run.failed || this.run.done.includes(hook.key)) continue;
       const obstacle = await this.step(hook);
@@ -48,7 +48,7 @@ export class HookRunner {
     await this.save(this.run);
   }
 
-  private async step(hook: Wanted): Promise<Obstacle | undefined> {
+  private async step(hook: Wanted): Promise<SyncProblem | undefined> {
     const { member, memory } = this.pass;
     const { object, key } = hook;
     const resource = member.discovery.peek(object.apiVersion, object.kind);
@@ -74,7 +74,7 @@ export class HookRunner {
       live = delivered.copy;
       if (live.uid === this.run.earlier) {
         const message = `${describe(object.kind, object.metadata)}: waiting for an earlier one to be deleted`;
-        return { reason: 'Progressing', message, pace: live.kept ? 'poll' : 'soon' };
+        return { reason: 'Progressing', message, requeue: live.kept ? 'poll' : 'soon' };
       }
     }
     const progress = hookProgressOf(objectOf(live));
@@ -94,12 +94,12 @@ export class HookRunner {
     return !copy.kept && copy.marks?.owner === this.entry.owner.key && !copy.marks.cloned;
   }
 
-  private async delete({ key }: Wanted): Promise<Obstacle | undefined> {
+  private async delete({ key }: Wanted): Promise<SyncProblem | undefined> {
     const { member } = this.pass;
     const copy = member.copies.get(key);
     const resource = copy && member.copies.resourceOf(copy);
     if (!copy || !resource || !this.isOurs(copy)) return undefined;
-    const waiting: Obstacle = {
+    const waiting: SyncProblem = {
       reason: 'Progressing',
       message: `${describe(copy.kind, copy)}: waiting for it to be deleted`,
     };
@@ -109,7 +109,7 @@ export class HookRunner {
     } catch (error) {
       if (!isStale(error)) throw error;
       member.copies.observe(resource, copy, await member.client.get(resource, copy));
-      return { ...waiting, pace: 'soon' };
+      return { ...waiting, requeue: 'soon' };
     }
   }
 }

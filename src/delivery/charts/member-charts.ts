@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isSameJson } from '../../core/model/json.js';
 import { isFinding, type Member } from '../../core/model/model.js';
 import type { ChartRender, MemberCapabilities } from '../../core/charts/chart.js';
-import { CHART_PENDING, chartOrderOf, usesCapabilities } from '../../core/source/templates.js';
+import { CHART_PENDING, chartRequestOf, usesCapabilities } from '../../core/source/templates.js';
 import type { ChartRenders } from '../../charts/chart-renders.js';
-import type { Entry } from '../../desired/desired-state.js';
+import type { ResolvedOwner } from '../../desired/desired-state.js';
 import { capabilitiesOf } from '../../kube/capabilities.js';
 import type { KubeClient } from '../../kube/client.js';
-import type { Obstacle } from '../context.js';
-import { obstacleOf } from '../problems.js';
+import type { SyncProblem } from '../context.js';
+import { problemOf } from '../problems.js';
 
 /** A burst of syncs shares one reading of the member's version and APIs. */
 const FRESH_MS = 1000;
@@ -27,7 +27,7 @@ export interface MemberChartsOptions {
 interface Job {
   inputs: string;
   capabilities: MemberCapabilities | undefined;
-  outcome: Promise<ChartRender | Obstacle>;
+  outcome: Promise<ChartRender | SyncProblem>;
 }
 
 /** Gets charts rendered for one member, without making other owners wait for Helm. */
@@ -53,23 +53,27 @@ export class MemberCharts {
   }
 
   /** Gives `CHART_PENDING` after `patienceMs`, and `onChange` follows. `undefined` for an owner with no chart. */
-  async renderFor(entry: Entry, member: Member, patienceMs: number): Promise<ChartRender | Obstacle | undefined> {
+  async renderFor(
+    entry: ResolvedOwner,
+    member: Member,
+    patienceMs: number,
+  ): Promise<ChartRender | SyncProblem | undefined> {
     const { owner, materials } = entry;
-    const order = chartOrderOf({ owner, member, materials });
+    const chartRequest = chartRequestOf({ owner, member, materials });
     this.following.delete(owner.key);
-    if (!order || isFinding(order)) return order;
+    if (!chartRequest || isFinding(chartRequest)) return chartRequest;
     let capabilities: MemberCapabilities | undefined;
     try {
-      if (usesCapabilities(order)) capabilities = await this.follow(owner.key);
+      if (usesCapabilities(chartRequest)) capabilities = await this.follow(owner.key);
     } catch (error) {
-      const { reason, message, pace = 'slowly' } = obstacleOf(error);
-      return { reason, message: `Reading the member's version and APIs: ${message}`, pace };
+      const { reason, message, requeue = 'slowly' } = problemOf(error);
+      return { reason, message: `Reading the member's version and APIs: ${message}`, requeue };
     }
     const { renders, clusterId } = this.options;
-    const inputs = renders.inputsOf(owner, order);
+    const inputs = renders.inputsOf(owner, chartRequest);
     let job = this.jobs.get(owner.key);
     if (job?.inputs !== inputs || job.capabilities !== capabilities) {
-      const outcome = renders.obtain({ owner, order, member: member.name, clusterId, capabilities });
+      const outcome = renders.obtain({ owner, chartRequest, member: member.name, clusterId, capabilities });
       this.jobs.set(owner.key, (job = { inputs, capabilities, outcome }));
     }
     const outcome = await Promise.race([job.outcome, sleep(patienceMs, undefined, { ref: false })]);
@@ -78,7 +82,7 @@ export class MemberCharts {
       return CHART_PENDING;
     }
     if (this.jobs.get(owner.key) === job) this.jobs.delete(owner.key);
-    return isFinding(outcome) ? { ...outcome, pace: 'slowly' } : outcome;
+    return isFinding(outcome) ? { ...outcome, requeue: 'slowly' } : outcome;
   }
 
   private async follow(ownerKey: string): Promise<MemberCapabilities> {

@@ -4,14 +4,14 @@ import type { Rendered } from '../../core/render/render.js';
 import { type HookEvent, hooksFor } from '../../core/charts/hooks.js';
 import { type HookRun, type Release, withApplied } from '../../core/charts/release.js';
 import { storeFailureOf } from '../../charts/chart-renders.js';
-import type { Entry } from '../../desired/desired-state.js';
+import type { ResolvedOwner } from '../../desired/desired-state.js';
 import type { ReleaseKey } from '../../charts/releases.js';
-import { type Obstacle, type Pass, Superseded } from '../context.js';
+import { type SyncProblem, type Pass, Superseded } from '../context.js';
 import { deliver, type Delivery, dependencyWait } from '../apply/apply-owner.js';
 import { HookRunner } from './hook-runner.js';
 
 class NotRecorded extends Error {
-  constructor(readonly obstacle: Obstacle) {
+  constructor(readonly obstacle: SyncProblem) {
     super(obstacle.message);
   }
 }
@@ -25,7 +25,7 @@ function isWritten({ objects, obstacles }: Delivery): boolean {
   return obstacles.length === 0 && objects.every(({ obstacle }) => !obstacle || obstacle.reason === 'Drifted');
 }
 
-function heldBy(delivery: Delivery, obstacle: Obstacle | undefined): Delivery {
+function heldBy(delivery: Delivery, obstacle: SyncProblem | undefined): Delivery {
   return obstacle ? { ...delivery, obstacles: [obstacle, ...delivery.obstacles] } : delivery;
 }
 
@@ -33,7 +33,7 @@ function heldBy(delivery: Delivery, obstacle: Obstacle | undefined): Delivery {
 class ReleaseDelivery {
   constructor(
     private readonly pass: Pass,
-    private readonly entry: Entry,
+    private readonly entry: ResolvedOwner,
     private readonly rendered: Rendered,
     private readonly render: string,
   ) {}
@@ -103,7 +103,7 @@ class ReleaseDelivery {
     return heldBy(delivery, obstacle);
   }
 
-  private async advance(last: HookRun): Promise<Obstacle | undefined> {
+  private async advance(last: HookRun): Promise<SyncProblem | undefined> {
     const isRetried = last.failed && last.failed.syncRequest !== this.entry.syncRequest;
     const run = isRetried ? this.newRun(last.event) : last;
     // On record before any hook is written, so that its objects are known after a restart.
@@ -133,13 +133,13 @@ class ReleaseDelivery {
     const { hub, fence } = this.pass;
     this.pass.beginWork();
     await hub.charts.releases.update(keyOf(this.pass), change, { guard: fence.guard }).catch((error: unknown) => {
-      throw error instanceof Superseded ? error : new NotRecorded({ ...storeFailureOf(error), pace: 'soon' });
+      throw error instanceof Superseded ? error : new NotRecorded({ ...storeFailureOf(error), requeue: 'soon' });
     });
   }
 }
 
 /** `deliver`, with a chart's hooks around it. They run once for each render. */
-export async function deliverRelease(pass: Pass, entry: Entry, rendered: Rendered): Promise<Delivery> {
+export async function deliverRelease(pass: Pass, entry: ResolvedOwner, rendered: Rendered): Promise<Delivery> {
   if (rendered.chart === undefined) {
     const delivery = await deliver(pass, entry, rendered);
     if (!entry.owner.rollout && isWritten(delivery)) await forgetRelease(pass);

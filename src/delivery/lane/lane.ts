@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
 import { MemberConnection } from '../../clusters/connection.js';
-import { identityOf, type Registration } from '../../clusters/registry.js';
+import { connectionIdOf, type Registration } from '../../clusters/registry.js';
 import { isSameJson } from '../../core/model/json.js';
 import type { MemberReport, Message } from '../../core/status/reports.js';
 import { log, messageOf } from '../../telemetry/log.js';
@@ -32,7 +32,7 @@ export class Lane {
     private readonly registration: Registration,
   ) {
     this.name = registration.member.name;
-    this.identity = identityOf(registration);
+    this.identity = connectionIdOf(registration);
     this.connection = new MemberConnection(hub.hub, registration, hub.settings, () => this.update());
     this.heartbeat = setInterval(() => this.report({ always: true }), HEARTBEAT_MS);
     // Without a zero before it, Prometheus would not see the first restart as an increase.

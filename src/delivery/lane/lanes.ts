@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { identityOf } from '../../clusters/registry.js';
+import { connectionIdOf } from '../../clusters/registry.js';
 import { RedisLink } from '../../queue/redis-link.js';
 import type { Sample } from '../../telemetry/metrics.js';
 import { HubSide } from '../context.js';
@@ -51,7 +51,7 @@ export class Lanes {
     const { coordinator, registry } = this.hub;
     for (const [name, lane] of this.lanes) {
       const registration = registry.get(name);
-      if (coordinator.holds(name) && registration && identityOf(registration) === lane.identity) continue;
+      if (coordinator.holds(name) && registration && connectionIdOf(registration) === lane.identity) continue;
       lane.close();
       this.lanes.delete(name);
     }

@@ -1,6 +1,6 @@
 import type { Repairs } from '../../core/drift/contest.js';
 import { type CopyState, endingOf } from '../../core/apply/run-once.js';
-import type { Finding, Order, RestartMarks } from '../../core/model/model.js';
+import type { Finding, DeletionOrder, RestartMarks } from '../../core/model/model.js';
 import type { SyncResult } from '../../core/status/reports.js';
 import { BrakeMemory } from '../prune/brake-memory.js';
 import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
@@ -51,7 +51,7 @@ export class LaneMemory {
   readonly brake = new BrakeMemory();
 
   private readonly owners = new Map<string, OwnerMemory>();
-  private readonly orders = new Map<string, { order: Order; until: number }>();
+  private readonly orders = new Map<string, { order: DeletionOrder; until: number }>();
 
   constructor(
     readonly clusterId: string,
@@ -96,7 +96,7 @@ export class LaneMemory {
     for (const owner of this.owners.values()) [owner.retries, owner.retryAt] = [0, 0];
   }
 
-  rememberOrder(order: Order): void {
+  rememberOrder(order: DeletionOrder): void {
     const now = performance.now();
     this.orders.delete(order.owner);
     this.orders.set(order.owner, { order, until: now + ORDER_MEMORY_MS });
@@ -111,7 +111,7 @@ export class LaneMemory {
     if (this.orders.get(key)?.order.uid === uid) this.orders.delete(key);
   }
 
-  ordersFor(key: string): Order[] {
+  ordersFor(key: string): DeletionOrder[] {
     const known = this.orders.get(key);
     return known && known.until > performance.now() ? [known.order] : [];
   }

@@ -1,15 +1,15 @@
 import type { Registration } from '../../clusters/registry.js';
 import { STATE_OF_REASON } from '../../api/v1alpha1/status.js';
 import type { SyncResult } from '../../core/status/reports.js';
-import { basisOf, type Entry } from '../../desired/desired-state.js';
+import { basisOf, type ResolvedOwner } from '../../desired/desired-state.js';
 import { backoffMs } from '../../workqueue/backoff.js';
 import { log, messageOf } from '../../telemetry/log.js';
 import { Backlog, EARLY_MS } from './backlog.js';
-import { type HubSide, type MemberSide, type Pace, type Pass, Superseded, WorkNeeded } from '../context.js';
+import { type HubSide, type MemberSide, type Requeue, type Pass, Superseded, WorkNeeded } from '../context.js';
 import type { OwnerMemory } from './memory.js';
 import { type Outcome, sync } from '../sync.js';
 
-const BACKOFF: Record<Exclude<Pace, number>, [baseMs: number, capMs: number]> = {
+const BACKOFF: Record<Exclude<Requeue, number>, [baseMs: number, capMs: number]> = {
   soon: [200, 10_000],
   poll: [500, 5000],
   slowly: [1000, 60_000],
@@ -27,7 +27,7 @@ function outcomeLabel({ report }: Outcome): string {
 }
 
 /** After a restart, status is all that is remembered. */
-function hasFailed(member: string, entry: Entry | undefined, { result }: OwnerMemory): boolean {
+function hasFailed(member: string, entry: ResolvedOwner | undefined, { result }: OwnerMemory): boolean {
   if (result) return result.finding !== undefined && STATE_OF_REASON[result.finding.reason] === 'Failed';
   return entry?.status?.clusters?.find(({ name }) => name === member)?.state === 'Failed';
 }
@@ -113,7 +113,12 @@ export class Runner {
     hooks.onSynced();
   }
 
-  private passFor(key: string, entry: Entry | undefined, registration: Registration, compareOnly: boolean): Pass {
+  private passFor(
+    key: string,
+    entry: ResolvedOwner | undefined,
+    registration: Registration,
+    compareOnly: boolean,
+  ): Pass {
     const { hub, member } = this;
     const guard = (): void => {
       const current =
@@ -130,7 +135,7 @@ export class Runner {
     return { hub, member, key, entry, registration, memory, beginWork, fence };
   }
 
-  private publish({ key, memory, registration }: Pass, entry: Entry, outcome: Outcome): void {
+  private publish({ key, memory, registration }: Pass, entry: ResolvedOwner, outcome: Outcome): void {
     const before = memory.result;
     const result = (memory.result = { ...outcome.report, owner: key, basis: basisOf(entry, registration) });
     this.hooks.report(result);
@@ -164,7 +169,7 @@ export class Runner {
   }
 
   /** A retry is a job of its own, so a new change never waits out a backoff. */
-  private retry(key: string, memory: OwnerMemory, pace: Pace): void {
+  private retry(key: string, memory: OwnerMemory, pace: Requeue): void {
     const now = performance.now();
     const delayMs = typeof pace === 'number' ? pace : backoffMs(memory.retries, ...BACKOFF[pace]);
     // The margin keeps a job that Redis releases a little early from passing for the next one.

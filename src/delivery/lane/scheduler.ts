@@ -12,7 +12,7 @@ const JOBS_PER_TURN = 32;
 
 /** Shares the event loop between the lanes. It limits what starts, not what is in flight, so a slow member costs others nothing. */
 @Injectable()
-export class Pacer {
+export class LaneScheduler {
   private changedAt = -Infinity;
   private sliceEnd = 0;
   private line: Promise<void> = Promise.resolve();

@@ -131,7 +131,7 @@ export class Session {
     // that is gone.
     if (entry && coordinator.isLeader) return;
     const known = this.memory.peek(key) !== undefined || this.member.copies.of(key).length > 0;
-    if (known || (entry && registration && desired.answer(entry, registration).kind === 'deliver'))
+    if (known || (entry && registration && desired.actionFor(entry, registration).kind === 'deliver'))
       this.member.wake(key);
   }
 

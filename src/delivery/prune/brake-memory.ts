@@ -1,9 +1,9 @@
 import { type MemberHolds, waitingAmong } from '../../api/v1alpha1/held-deletions.js';
-import { type Approvals, isFirm, isJoined, isReleased, type Ticket } from '../../core/brake/brake.js';
+import { type Approvals, needsApproval, isJoined, isReleased, type TrackedHold } from '../../core/prune/brake.js';
 
 /** What a lane remembers of the deletion brake. Status has the holds too, so a restart loses none. */
 export class BrakeMemory {
-  readonly tickets = new Map<string, Ticket>();
+  readonly tickets = new Map<string, TrackedHold>();
   /** By owner: the UIDs that a count has let pass, so that one change is not counted again for each of its owners. */
   readonly passed = new Map<string, ReadonlySet<string>>();
   /** By owner: the time of a hold that has ended, and that status may still show. */
@@ -28,9 +28,9 @@ export class BrakeMemory {
   }
 
   /** Returns whether it is a new hold. */
-  set(key: string, ticket: Ticket | undefined): boolean {
+  set(key: string, ticket: TrackedHold | undefined): boolean {
     const before = this.tickets.get(key);
-    this.firm += Number(isFirm(ticket)) - Number(isFirm(before));
+    this.firm += Number(needsApproval(ticket)) - Number(needsApproval(before));
     this.hadFirm ||= this.hasFirm();
     if (ticket) this.tickets.set(key, ticket);
     else if (before) {

@@ -1,9 +1,9 @@
 import { keysUsedBy, mayCarry } from '../../core/references/carry.js';
 import { knownKindOf } from '../../core/known-kinds/known-kinds.js';
-import type { Order } from '../../core/model/model.js';
-import { fateOf } from '../../core/prune/prune.js';
+import type { DeletionOrder } from '../../core/model/model.js';
+import { pruneActionOf } from '../../core/prune/prune.js';
 import type { RecordedKind } from '../../core/model/record.js';
-import type { Entry } from '../../desired/desired-state.js';
+import type { ResolvedOwner } from '../../desired/desired-state.js';
 import type { MemberSide, Pass } from '../context.js';
 import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
 
@@ -33,7 +33,7 @@ function keysUsedOn({ copies }: MemberSide, ownerKey: string): Set<string> {
 export function unreadUserOf({ hub, member, key, registration }: Pass, copy: LiveCopy): string | undefined {
   return member.wants.carriers.keys().find((other) => {
     const entry = other === key ? undefined : hub.desired.viewFor(other, registration);
-    if (!entry?.pinned || entry.resolved || member.copies.countOf(other) === 0 || !mayCarry(entry.owner, copy))
+    if (!entry?.pinned || entry.loaded || member.copies.countOf(other) === 0 || !mayCarry(entry.owner, copy))
       return false;
     return entry.owner.verrazzano
       ? member.wants.ownersOf(copy.key).includes(other)
@@ -43,12 +43,12 @@ export function unreadUserOf({ hub, member, key, registration }: Pass, copy: Liv
 
 /** Finds who takes over a copy that one owner lets go of. One serves one removal. */
 export class Heirs {
-  private usersByKey: Map<string, Entry[]> | undefined;
+  private usersByKey: Map<string, ResolvedOwner[]> | undefined;
 
   constructor(private readonly pass: Pass) {}
 
   /** Another owner that wants the copy. */
-  wanting(copy: LiveCopy): Entry | undefined {
+  wanting(copy: LiveCopy): ResolvedOwner | undefined {
     const { hub, member, key } = this.pass;
     const heir = member.wants.ownersOf(copy.key).find((other) => other !== key);
     return heir === undefined ? undefined : hub.desired.get(heir);
@@ -58,7 +58,7 @@ export class Heirs {
    * Another owner that carries references, and has an object on the member that refers to the copy. Its render may be
    * failing or be ahead of the member, and no memory outlives a restart, so the member's own objects are asked.
    */
-  using(copy: LiveCopy): Entry | undefined {
+  using(copy: LiveCopy): ResolvedOwner | undefined {
     const { member } = this.pass;
     if (!hasOriginal(copy)) return undefined;
     this.usersByKey ??= this.findUsers();
@@ -68,16 +68,16 @@ export class Heirs {
       ?.find((user) => mayCarry(user.owner, copy) && !member.wants.carriers.hasPassedOn(user, copy.key));
   }
 
-  isLeftToDelete(copy: LiveCopy, order: Order): boolean {
-    return fateOf(copy, order, (this.wanting(copy) ?? this.using(copy)) !== undefined) === 'delete';
+  isLeftToDelete(copy: LiveCopy, order: DeletionOrder): boolean {
+    return pruneActionOf(copy, order, (this.wanting(copy) ?? this.using(copy)) !== undefined) === 'delete';
   }
 
-  private findUsers(): Map<string, Entry[]> {
+  private findUsers(): Map<string, ResolvedOwner[]> {
     const { hub, member, key, registration } = this.pass;
-    const users = new Map<string, Entry[]>();
+    const users = new Map<string, ResolvedOwner[]>();
     for (const other of member.wants.carriers.keys().sort()) {
       const entry = other === key ? undefined : hub.desired.viewFor(other, registration);
-      if (!entry || entry.owner.deleting || hub.desired.answer(entry, registration).kind === 'absent') continue;
+      if (!entry || entry.owner.deleting || hub.desired.actionFor(entry, registration).kind === 'absent') continue;
       for (const used of keysUsedOn(member, other)) users.set(used, [...(users.get(used) ?? []), entry]);
     }
     return users;

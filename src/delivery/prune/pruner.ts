@@ -3,24 +3,24 @@ import { LEFT_BY_ANNOTATION } from '../../api/marks.js';
 import { isInEveryNamespace } from '../../core/apply/made-by-kubernetes.js';
 import { mayCarry } from '../../core/references/carry.js';
 import { leftByFor, type MarkSet, marksFor, withPullSecretsMark } from '../../core/model/marks.js';
-import { describe, type Order } from '../../core/model/model.js';
-import { type Fate, fateOf } from '../../core/prune/prune.js';
+import { describe, type DeletionOrder } from '../../core/model/model.js';
+import { type PruneAction, pruneActionOf } from '../../core/prune/prune.js';
 import { inWaves, waveOf } from '../../core/apply/waves.js';
-import type { Entry } from '../../desired/desired-state.js';
+import type { ResolvedOwner } from '../../desired/desired-state.js';
 import { isStale } from '../../kube/errors.js';
 import { log } from '../../telemetry/log.js';
 import { allEnded } from '../all-ended.js';
 import { brakeOn, liftBrake } from './brake.js';
-import type { Obstacle, Pass } from '../context.js';
+import type { SyncProblem, Pass } from '../context.js';
 import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
 import { CopyWriter } from '../apply/copy-writer.js';
 import { Gate } from './gate.js';
 import { Heirs } from './handover.js';
-import { obstacleOf, withoutLiveValues } from '../problems.js';
+import { problemOf, withoutLiveValues } from '../problems.js';
 
 export interface Removal {
   copy: LiveCopy;
-  order: Order;
+  order: DeletionOrder;
 }
 
 export interface RemoveOptions {
@@ -29,9 +29,14 @@ export interface RemoveOptions {
   namespacesVersion?: number;
 }
 
-const DONE: Record<Fate, string> = { handOver: 'Handed over', orphan: 'Orphaned', keep: 'Kept', delete: 'Deleted' };
+const DONE: Record<PruneAction, string> = {
+  handOver: 'Handed over',
+  orphan: 'Orphaned',
+  keep: 'Kept',
+  delete: 'Deleted',
+};
 
-function marksAfter(pass: Pass, fate: Fate, { copy, order }: Removal, heir: Entry | undefined): MarkSet {
+function marksAfter(pass: Pass, fate: PruneAction, { copy, order }: Removal, heir: ResolvedOwner | undefined): MarkSet {
   const { hubId } = pass.hub.settings;
   if (heir) {
     const carried = pass.member.wants.carriers.wantedBy(heir.owner.key, copy.key);
@@ -48,7 +53,7 @@ function marksAfter(pass: Pass, fate: Fate, { copy, order }: Removal, heir: Entr
   };
 }
 
-function deleting(copy: LiveCopy): Obstacle {
+function deleting(copy: LiveCopy): SyncProblem {
   return { reason: 'Deleting', message: `${describe(copy.kind, copy)}: waiting for the member to finish deleting it` };
 }
 
@@ -58,13 +63,13 @@ async function removeOne(
   resource: Resource,
   removal: Removal,
   heirs: Heirs,
-): Promise<Obstacle | undefined> {
+): Promise<SyncProblem | undefined> {
   const { member } = pass;
   const { copy, order } = removal;
   const heir = heirs.wanting(copy) ?? heirs.using(copy);
   // Without its finalizer, an heir could be deleted and leave the copy behind.
-  if (heir && !heir.hasFinalizer) return { ...deleting(copy), pace: 'soon' };
-  const fate = fateOf(copy, order, heir !== undefined);
+  if (heir && !heir.hasFinalizer) return { ...deleting(copy), requeue: 'soon' };
+  const fate = pruneActionOf(copy, order, heir !== undefined);
   if (fate === 'delete' && isInEveryNamespace(copy)) {
     await new CopyWriter(pass, resource).withdrawFrom(copy);
     return void log.info({ owner: pass.key, cluster: member.name, object: copy.key }, 'Removed our fields');
@@ -81,18 +86,18 @@ interface Triage {
   /** The removals that can go ahead. */
   due: Removal[];
   /** What the deletion brake says of the others. */
-  held: Obstacle[];
+  held: SyncProblem[];
   heirs: Heirs;
 }
 
 function triage(pass: Pass, present: readonly Removal[], options: RemoveOptions): Triage {
   const heirs = new Heirs(pass);
   // An order of another UID is that of an owner that was deleted on purpose.
-  const doomed = present
+  const toDelete = present
     .filter(({ copy, order }) => order.uid === pass.entry?.owner.uid && heirs.isLeftToDelete(copy, order))
     .map(({ copy }) => copy);
-  const held = brakeOn(pass, doomed);
-  const spared = new Set(held && doomed);
+  const held = brakeOn(pass, toDelete);
+  const spared = new Set(held && toDelete);
   const due = present.filter(({ copy }) => !spared.has(copy) && (!options.isHeld(copy) || heirs.wanting(copy)));
   return { due, held: held ? [held] : [], heirs };
 }
@@ -111,7 +116,7 @@ function waitsFor({ entry }: Pass, remaining: readonly LiveCopy[], heirs: Heirs)
 }
 
 /** Removes copies that are no longer wanted. Returns what stands in the way of each that is still there. */
-export async function remove(pass: Pass, removals: readonly Removal[], options: RemoveOptions): Promise<Obstacle[]> {
+export async function remove(pass: Pass, removals: readonly Removal[], options: RemoveOptions): Promise<SyncProblem[]> {
   const { member } = pass;
   const obstacles = removals.filter(({ copy }) => copy.terminating).map(({ copy }) => deleting(copy));
   const present = removals.filter(({ copy }) => !copy.terminating);
@@ -132,20 +137,20 @@ export async function remove(pass: Pass, removals: readonly Removal[], options: 
   for (const wave of inWaves(due, ({ copy }) => copy).reverse()) {
     const isWaiting = waitsFor(pass, remaining, heirs);
     const outcomes = await allEnded(
-      wave.map(async (removal): Promise<Obstacle | undefined> => {
+      wave.map(async (removal): Promise<SyncProblem | undefined> => {
         const { copy } = removal;
         if (isWaiting(removal)) return undefined;
         const resource = member.copies.resourceOf(copy);
-        if (!resource) return { ...deleting(copy), pace: 'soon' };
+        if (!resource) return { ...deleting(copy), requeue: 'soon' };
         try {
           return await removeOne(pass, gate, resource, removal, heirs);
         } catch (error) {
           if (!isStale(error)) {
-            const obstacle = await withoutLiveValues(obstacleOf(error), member.client, resource, objectOf(copy));
+            const obstacle = await withoutLiveValues(problemOf(error), member.client, resource, objectOf(copy));
             return { ...obstacle, message: `${describe(copy.kind, copy)}: cannot be removed: ${obstacle.message}` };
           }
           member.copies.observe(resource, copy, await member.client.get(resource, copy));
-          return { ...deleting(copy), pace: 'soon' };
+          return { ...deleting(copy), requeue: 'soon' };
         }
       }),
     );

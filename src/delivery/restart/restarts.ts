@@ -7,19 +7,19 @@ import {
   type Change,
   consumableOf,
   consumedBy,
-  identityOf,
+  workloadIdOf,
   isConsumable,
   restartPatch,
 } from '../../core/restart/restart.js';
-import type { Entry } from '../../desired/desired-state.js';
+import type { ResolvedOwner } from '../../desired/desired-state.js';
 import { ignoring, isStale } from '../../kube/errors.js';
 import { log } from '../../telemetry/log.js';
 import { allEnded } from '../all-ended.js';
 import type { Workload } from './consumers.js';
-import type { Obstacle, Pass } from '../context.js';
+import type { SyncProblem, Pass } from '../context.js';
 import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
 import type { Delivery } from '../apply/apply-owner.js';
-import { obstacleOf } from '../problems.js';
+import { problemOf } from '../problems.js';
 
 /** A workload's controller writes its status all the time, so a patch often meets a newer version. */
 const ATTEMPTS = 5;
@@ -34,12 +34,12 @@ export function restartsConsumersOf({ hub, member, key }: Pass, wanted: Wanted):
 }
 
 function consumerOf({ hub }: Pass, workload: KubeObject): string {
-  return hub.digestKey.hash(identityOf(workload), 10);
+  return hub.digestKey.hash(workloadIdOf(workload), 10);
 }
 
-function explained(what: string, error: unknown): Obstacle {
-  const obstacle = obstacleOf(error);
-  return { ...obstacle, message: `${what}: ${obstacle.message}`, pace: obstacle.pace ?? 'slowly' };
+function explained(what: string, error: unknown): SyncProblem {
+  const obstacle = problemOf(error);
+  return { ...obstacle, message: `${what}: ${obstacle.message}`, requeue: obstacle.requeue ?? 'slowly' };
 }
 
 export interface Write {
@@ -55,7 +55,7 @@ export interface Write {
  * The marks to write together with the data. They name the consumers to restart, so a crash after the write loses no
  * restart. If those cannot be known, the data is not written.
  */
-export async function restartMarksFor(pass: Pass, write: Write): Promise<RestartMarks | Obstacle> {
+export async function restartMarksFor(pass: Pass, write: Write): Promise<RestartMarks | SyncProblem> {
   const { hub, member } = pass;
   const { content, live, remembered, isUpdate } = write;
   const before = live?.marks?.restart ?? remembered;
@@ -73,7 +73,7 @@ export async function restartMarksFor(pass: Pass, write: Write): Promise<Restart
   const due = workloads.flatMap(({ object }) => (consumedBy(object).has(consumable) ? consumerOf(pass, object) : []));
   if (due.length > hub.settings.maxConsumers) {
     const message = `is not updated, as its ${due.length} consumers are over the limit of ${hub.settings.maxConsumers} (FLEETCAST_MAX_CONSUMERS)`;
-    return { reason: 'NotAllowed', message, pace: 'slowly' };
+    return { reason: 'NotAllowed', message, requeue: 'slowly' };
   }
   return due.length > 0 ? { data, change: crypto.randomUUID().replaceAll('-', '').slice(0, 12), due } : { data };
 }
@@ -111,7 +111,11 @@ async function strikeDue({ member, fence }: Pass, copy: LiveCopy): Promise<void>
   member.copies.observe(resource, copy, object ?? (await member.client.get(resource, copy)));
 }
 
-async function restartDue(pass: Pass, namespace: string | undefined, copies: readonly LiveCopy[]): Promise<Obstacle[]> {
+async function restartDue(
+  pass: Pass,
+  namespace: string | undefined,
+  copies: readonly LiveCopy[],
+): Promise<SyncProblem[]> {
   const changes = copies.map((copy): Change => {
     const { change = '', due = [] } = copy.marks?.restart ?? {};
     return { consumable: consumableOf(copy), id: change, consumers: due };
@@ -129,7 +133,11 @@ async function restartDue(pass: Pass, namespace: string | undefined, copies: rea
 }
 
 /** Makes the restarts that the delivered copies still owe, and says how the restarted workloads fare. */
-export async function restartConsumers(pass: Pass, { owner }: Entry, { objects }: Delivery): Promise<Obstacle[]> {
+export async function restartConsumers(
+  pass: Pass,
+  { owner }: ResolvedOwner,
+  { objects }: Delivery,
+): Promise<SyncProblem[]> {
   const { member } = pass;
   const changed = objects.flatMap(({ wanted, copy, obstacle }) => {
     const live = obstacle?.reason === 'Drifted' ? member.copies.get(wanted.key) : copy;
@@ -142,7 +150,7 @@ export async function restartConsumers(pass: Pass, { owner }: Entry, { objects }
   );
   const waiting = new Set(unfinished.map(({ wanted }) => wanted.object.metadata.namespace));
   const outcomes = await allEnded(
-    [...Map.groupBy(changed, ({ namespace }) => namespace)].map(async ([namespace, copies]): Promise<Obstacle[]> => {
+    [...Map.groupBy(changed, ({ namespace }) => namespace)].map(async ([namespace, copies]): Promise<SyncProblem[]> => {
       const due = waiting.has(namespace) ? [] : copies.filter(({ marks }) => marks?.restart?.due);
       if (due.length > 0) pass.beginWork();
       try {

@@ -3,7 +3,7 @@ import type { HeldCopy } from '../../api/inspection.js';
 import { MEMBER_CLUSTER, ownerKind, type Resource } from '../../api/kinds.js';
 import { type Registration, Registry } from '../../clusters/registry.js';
 import { parseOwnerKey } from '../../core/model/model.js';
-import { DesiredState, type Entry } from '../../desired/desired-state.js';
+import { DesiredState, type ResolvedOwner } from '../../desired/desired-state.js';
 import type { Caller } from './authenticator.js';
 import { Authorizer } from './authorizer.js';
 
@@ -19,7 +19,7 @@ export class Visibility {
     private readonly registry: Registry,
   ) {}
 
-  owners(caller: Caller, matches: (entry: Entry) => boolean = () => true): Promise<Entry[]> {
+  owners(caller: Caller, matches: (entry: ResolvedOwner) => boolean = () => true): Promise<ResolvedOwner[]> {
     return this.authorizer.readable(caller, this.desired.all().filter(matches), ({ kind, owner }) => ({
       resource: kind,
       namespace: owner.namespace,

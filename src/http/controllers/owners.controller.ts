@@ -4,7 +4,7 @@ import type { OwnerDiff } from '../../api/inspection.js';
 import * as rest from '../../api/rest.js';
 import { ownerApproval } from '../../core/model/actions.js';
 import { ownerKeyOf } from '../../core/model/model.js';
-import { DesiredState, type Entry } from '../../desired/desired-state.js';
+import { DesiredState, type ResolvedOwner } from '../../desired/desired-state.js';
 import { OwnerCache } from '../../desired/owner-cache.js';
 import { Who } from '../auth/admission.js';
 import type { Caller } from '../auth/authenticator.js';
@@ -20,7 +20,7 @@ import { notFound, type OwnerParams, subjectOf } from '../owner-route.js';
 import { pageOf } from '../paging.js';
 import { entryOn, ownerStateOf, placementOf, stateOf } from '../views.js';
 
-function matches(entry: Entry, { state, cluster, namespace, kind }: rest.PlacementsQuery): boolean {
+function matches(entry: ResolvedOwner, { state, cluster, namespace, kind }: rest.PlacementsQuery): boolean {
   if ((namespace && entry.owner.namespace !== namespace) || (kind && entry.owner.kind !== kind)) return false;
   if (cluster === undefined) return !state || ownerStateOf(entry) === state;
   const there = entryOn(entry, cluster);

@@ -6,12 +6,12 @@ import { readyOf } from '../../core/source/status.js';
 import { shown } from '../../core/source/view.js';
 import { readSecret, type SecretValues } from '../credentials.js';
 import { SourceFailure } from '../failure.js';
-import { type Fetcher, type FetchParts, type Memory, within } from '../fetcher.js';
+import { type Fetcher, type FetchParts, type Memory, withTimeout } from '../fetcher.js';
 import { parseUrl } from '../network.js';
 import { publishedOf, sourceKeyOf, type Stored } from '../store.js';
 import { Clone } from './clone.js';
 import { writeArchive } from './pack.js';
-import { findTarget, SHA, type Target } from './refs.js';
+import { resolveRef, SHA, type GitTarget } from './refs.js';
 import { GitRemote, RemoteFailure } from './remote.js';
 import { verifyCommit } from './signature.js';
 
@@ -29,7 +29,7 @@ export class GitFetcher implements Fetcher {
   async latest(source: KubeObject, memory: Memory): Promise<Stored> {
     const keys = await this.trustedKeys(source);
     return this.visit(source, memory.abandoned, async (clone, remote) => {
-      const target = await findTarget(remote, specOf(source).ref);
+      const target = await resolveRef(remote, specOf(source).ref);
       const revision = `${target.name}/${target.sha}`;
       const published = publishedOf(source);
       const isCurrent = !keys && readyOf(source)?.status === 'True' && published?.revision === revision;
@@ -69,7 +69,7 @@ export class GitFetcher implements Fetcher {
     const url = parseUrl(address, ['http', 'https', 'ssh']);
     const secret = secretRef && (await readSecret(hub, source, secretRef.name));
     return store.inScratch((folder) =>
-      within(timeout, shown(url), [stopping, abandoned], async (signal) => {
+      withTimeout(timeout, shown(url), [stopping, abandoned], async (signal) => {
         const clone = new Clone(folder, stopping);
         const remote = new GitRemote(clone, url, secret, settings.sourceHosts, signal);
         await remote.open();
@@ -78,7 +78,7 @@ export class GitFetcher implements Fetcher {
     );
   }
 
-  private async fetchTarget(clone: Clone, remote: GitRemote, { name, ref, tip, sha }: Target): Promise<void> {
+  private async fetchTarget(clone: Clone, remote: GitRemote, { name, ref, tip, sha }: GitTarget): Promise<void> {
     const refspec = `+${ref}:refs/wanted`;
     if (sha === tip) return this.fetch(clone, remote, sha, refspec);
     await this.init(clone, sha);

@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { pack, type Pack } from 'tar-stream';
 import { layOut, type TreeEntry } from '../../core/source/tree.js';
-import { textOf } from '../credentials.js';
+import { decodeSecretValue } from '../credentials.js';
 import { SourceFailure, tooLarge } from '../failure.js';
 import type { Clone } from './clone.js';
 
@@ -59,7 +59,7 @@ async function withoutIgnored(clone: Clone, sha: string, blobs: Blob[]): Promise
   const own = blobs.filter(({ path, mode }) => path === IGNORE_FILE && mode !== LINK_MODE);
   if (own.some(({ size }) => size > MAX_IGNORE_BYTES)) throw broken(`${IGNORE_FILE} is larger than 1 MiB`);
   const rules = [...LEFT_OUT];
-  for await (const [, content] of contentsOf(clone, own)) rules.push(textOf(content));
+  for await (const [, content] of contentsOf(clone, own)) rules.push(decodeSecretValue(content));
   if (rules.at(-1)?.includes('\0')) throw broken(`${IGNORE_FILE} is not UTF-8 text: save it as UTF-8`);
   await clone.write('ignore', rules.join('\n'));
   await clone.output(['read-tree', sha]);

@@ -5,7 +5,7 @@ import type { GitRemote } from './remote.js';
 
 export const SHA = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
 
-export interface Target {
+export interface GitTarget {
   /** The branch or tag, as the revision names it. */
   name: string;
   ref: string;
@@ -20,7 +20,7 @@ function some(names: string[]): string {
 }
 
 /** Lists the remote's refs once, and finds the commit that `ref` asks for. */
-export async function findTarget(remote: GitRemote, ref: GitRepositorySpec['ref'] = {}): Promise<Target> {
+export async function resolveRef(remote: GitRemote, ref: GitRepositorySpec['ref'] = {}): Promise<GitTarget> {
   const commit = ref.commit?.toLowerCase();
   const range = commit ? undefined : ref.semver;
   const tag = commit ? undefined : ref.tag;

@@ -7,7 +7,7 @@ import type { HelmRepositorySpec } from '../../api/v1alpha1/sources.js';
 import { shown } from '../../core/source/view.js';
 import { httpCredentials, readSecret } from '../credentials.js';
 import { SourceFailure } from '../failure.js';
-import { type Fetcher, type FetchParts, Memory, within } from '../fetcher.js';
+import { type Fetcher, type FetchParts, Memory, withTimeout } from '../fetcher.js';
 import { type Download, download, parseUrl } from '../network.js';
 import { ProgramError, runProgram } from '../run-program.js';
 import { hashOfFile, publishedOf, sourceKeyOf, type Stored } from '../store.js';
@@ -78,7 +78,7 @@ export class RepositoryFetcher implements Fetcher {
     }
     if (!URL.canParse(address) && url.origin === base.origin) url.search ||= base.search;
     const credentials = httpCredentials(base, secretRef && (await readSecret(hub, repository, secretRef.name)));
-    return within(timeout, shown(url), [stopping, abandoned], (signal) => {
+    return withTimeout(timeout, shown(url), [stopping, abandoned], (signal) => {
       const access = { allowedHosts: settings.sourceHosts, origin: base.origin, credentials, signal };
       return download(url, access, { ...options, maxBytes: settings.maxArtifactBytes });
     });

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { MAX_OBJECTS_PER_OWNER, MAX_RENDERED_BYTES, MIB } from '../../core/model/limits.js';
-import { type Manifest, MANIFEST_FILE, ManifestError, parseManifests, textOf } from '../../core/yaml/manifests.js';
+import { type Manifest, MANIFEST_FILE, ManifestError, parseManifests, decodeFile } from '../../core/yaml/manifests.js';
 import { Kustomization, kustomizationIn } from './kustomization.js';
 import { build } from './kustomize.js';
-import { type Files, isUnder, within } from './unpack.js';
+import { type Files, isUnder, pathWithin } from './unpack.js';
 
 /** The outermost folder from `folder` down to the file that has a kustomization, which then speaks for the file. */
 function kustomizedFolderOf(files: Files, folder: string, path: string): string | undefined {
   const steps = posix.relative(`/${folder}`, `/${path}`).split('/');
-  const folders = steps.map((_, count) => within(folder, steps.slice(0, count).join('/')) ?? '');
+  const folders = steps.map((_, count) => pathWithin(folder, steps.slice(0, count).join('/')) ?? '');
   return folders.find((each) => kustomizationIn(files, each));
 }
 
@@ -26,7 +26,7 @@ function pathsAt(files: Files, folder: string): string[] {
 /** The objects of a folder and those below it. An empty result is refused, as it would prune everything. */
 export async function readFolder(files: Files, path: string, scratch: string, timeoutMs: number): Promise<Manifest[]> {
   const deadline = performance.now() + timeoutMs;
-  const folder = within('', path.replace(/^\/+/, ''));
+  const folder = pathWithin('', path.replace(/^\/+/, ''));
   if (folder === undefined) throw new ManifestError(`the path ${path} is outside the source`);
   const manifests: Manifest[] = [];
   const built = new Set<string>();
@@ -41,7 +41,7 @@ export async function readFolder(files: Files, path: string, scratch: string, ti
   for (const file of pathsAt(files, folder)) {
     const kustomized = file === folder ? undefined : kustomizedFolderOf(files, folder, file);
     if (kustomized === undefined) {
-      if (MANIFEST_FILE.test(file)) add(parseManifests(textOf(files.get(file) ?? Buffer.alloc(0), file), file));
+      if (MANIFEST_FILE.test(file)) add(parseManifests(decodeFile(files.get(file) ?? Buffer.alloc(0), file), file));
     } else if (!built.has(kustomized)) {
       built.add(kustomized);
       add(await build(new Kustomization(files, kustomized), scratch, Math.ceil(deadline - performance.now())));

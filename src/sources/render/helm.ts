@@ -5,7 +5,7 @@ import { MAX_RENDERED_BYTES } from '../../core/model/limits.js';
 import { ManifestError } from '../../core/yaml/manifests.js';
 import { redact, REDACTED } from '../../core/secrets/redact.js';
 import type { Capabilities, ChartManifest } from '../../core/charts/chart.js';
-import type { ChartOrder } from '../../core/source/templates.js';
+import type { ChartRenderRequest } from '../../core/source/templates.js';
 import { jsonOf } from '../../kube/client.js';
 import { runProgram } from '../run-program.js';
 import { leavesOf, parseHelmOutput } from './chart-files.js';
@@ -18,7 +18,7 @@ const PLACE = /([\w.-]+\/(?:charts\/[\w.-]+\/)*templates\/[\w./-]+(?::\d+){0,2}|
 const inTurn = pLimit(2);
 
 /** Helm quotes values, and pieces of what it has rendered. Any of them may be meant for a Secret. */
-function causeOf(stderr: string, { chart, inputs }: ChartOrder): string {
+function helmErrorOf(stderr: string, { chart, inputs }: ChartRenderRequest): string {
   const said = stderr
     .slice(Math.max(0, stderr.search(/^Error: /m)))
     .replace(/^Error: |\s*Use --debug flag.*/gs, '')
@@ -34,7 +34,11 @@ function causeOf(stderr: string, { chart, inputs }: ChartOrder): string {
     .replace(/\s+/g, ' ');
 }
 
-async function template(order: ChartOrder, capabilities: Capabilities | undefined, cwd: string): Promise<Buffer> {
+async function template(
+  order: ChartRenderRequest,
+  capabilities: Capabilities | undefined,
+  cwd: string,
+): Promise<Buffer> {
   const { chart, inputs } = order;
   await writeFile(join(cwd, 'chart.tgz'), chart.archive, 'base64');
   const args = [
@@ -51,12 +55,15 @@ async function template(order: ChartOrder, capabilities: Capabilities | undefine
     maxOutputBytes: MAX_RENDERED_BYTES,
   };
   const { code, stdout, stderr } = await runProgram('helm', args, options);
-  if (code !== 0) throw new ManifestError(causeOf(stderr, order));
+  if (code !== 0) throw new ManifestError(helmErrorOf(stderr, order));
   return stdout;
 }
 
 /** Runs `helm template`, which reaches no cluster and no other host. */
-export function renderChart(order: ChartOrder, capabilities: Capabilities | undefined): Promise<ChartManifest[]> {
+export function renderChart(
+  order: ChartRenderRequest,
+  capabilities: Capabilities | undefined,
+): Promise<ChartManifest[]> {
   return inTurn(async () => {
     const output = (await inScratchFolder((cwd) => template(order, capabilities, cwd))).toString();
     return output.length < SMALL_OUTPUT_BYTES ? parseHelmOutput(output) : inThread('helmOutput', output);

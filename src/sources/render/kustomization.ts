@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { isObject, type JsonObject } from '../../core/model/json.js';
-import { ManifestError, parseDocuments, textOf } from '../../core/yaml/manifests.js';
-import { type Files, within } from './unpack.js';
+import { ManifestError, parseDocuments, decodeFile } from '../../core/yaml/manifests.js';
+import { type Files, pathWithin } from './unpack.js';
 
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -138,12 +138,12 @@ export class Kustomization {
       const shown = entry.replace(/[^/]*@/, '').replace(/\?.*/s, '');
       throw new ManifestError(`${file}: ${shown} is remote, and a kustomization may use only files of its own source`);
     }
-    const path = within(posix.dirname(file), entry);
+    const path = pathWithin(posix.dirname(file), entry);
     if (path === undefined) throw new ManifestError(`${file}: ${entry} is outside the source`);
     return path;
   }
 
   private textAt(path: string): string {
-    return textOf(this.all.get(path) ?? Buffer.alloc(0), path);
+    return decodeFile(this.all.get(path) ?? Buffer.alloc(0), path);
   }
 }

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { KubeObject } from '../../api/kubernetes.js';
 import { isObject } from '../../core/model/json.js';
 import { MAX_RENDERED_BYTES } from '../../core/model/limits.js';
-import { type Manifest, ManifestError, parseDocuments, parseManifests, textOf } from '../../core/yaml/manifests.js';
+import { type Manifest, ManifestError, parseDocuments, parseManifests, decodeFile } from '../../core/yaml/manifests.js';
 import { redact, secretValuesOf } from '../../core/secrets/redact.js';
 import { runProgram } from '../run-program.js';
 import type { Kustomization } from './kustomization.js';
@@ -20,7 +20,7 @@ function secretsIn(value: unknown): KubeObject[] {
 /** Kustomize names no line, and can quote any object. */
 function failureOf({ files, yamlFiles, secretTexts, folder }: Kustomization, stderr: string): ManifestError {
   const documents = [...yamlFiles].flatMap((path) =>
-    parseDocuments(textOf(files.get(path) ?? Buffer.alloc(0), path), path),
+    parseDocuments(decodeFile(files.get(path) ?? Buffer.alloc(0), path), path),
   );
   const generated = secretTexts.flatMap((text) => [
     text,

@@ -31,9 +31,9 @@ const TASKS = {
 export type Tasks = typeof TASKS;
 
 /** `lasting`: the same input would fail again. */
-export type Answer = { value: unknown } | { message: string; lasting: boolean };
+export type TaskResult = { value: unknown } | { message: string; lasting: boolean };
 
-async function answer({ name, input }: { name: keyof Tasks; input: never }): Promise<Answer> {
+async function answer({ name, input }: { name: keyof Tasks; input: never }): Promise<TaskResult> {
   try {
     return { value: await TASKS[name](input) };
   } catch (error) {

@@ -6,7 +6,7 @@ import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { ManifestError } from '../../core/yaml/manifests.js';
 import type { SourceContent } from '../../core/source/material.js';
-import type { Answer, Tasks } from './tasks.js';
+import type { TaskResult, Tasks } from './tasks.js';
 
 /** For one run of Helm, and for all runs of Kustomize on one folder. */
 export const RENDER_TIMEOUT_MS = 60_000;
@@ -36,7 +36,7 @@ export function inThread<Name extends keyof Tasks>(
     });
     const signal = AbortSignal.timeout(THREAD_TIMEOUT_MS);
     try {
-      const [answer] = (await once(worker, 'message', { signal })) as [Answer];
+      const [answer] = (await once(worker, 'message', { signal })) as [TaskResult];
       if ('value' in answer) return answer.value as Awaited<ReturnType<Tasks[Name]>>;
       throw answer.lasting ? new ManifestError(answer.message) : new Error(answer.message);
     } catch (error) {

@@ -34,7 +34,7 @@ export class Room {
 }
 
 /** The path from the root, which is the empty string, or `undefined` if it leads outside. */
-export function within(folder: string, path: string): string | undefined {
+export function pathWithin(folder: string, path: string): string | undefined {
   const joined = posix.join(folder, path).replace(/\/$/, '');
   if (posix.isAbsolute(path) || joined === '..' || joined.startsWith('../')) return undefined;
   return joined === '.' ? '' : joined;
@@ -44,12 +44,12 @@ export function isUnder(folder: string, path: string): boolean {
   return folder === '' || path.startsWith(`${folder}/`);
 }
 
-interface Entry extends TreeEntry {
+interface ArchiveEntry extends TreeEntry {
   content?: Buffer;
 }
 
 /** A link stands for what it leads to. */
-function filesOf(listed: readonly Entry[]): Files {
+function filesOf(listed: readonly ArchiveEntry[]): Files {
   const layout = layOut(listed, MAX_ARCHIVE_FILES);
   if ('files' in layout)
     return new Map(layout.files.map(({ path, entry }) => [path, entry.content ?? Buffer.alloc(0)]));
@@ -58,7 +58,7 @@ function filesOf(listed: readonly Entry[]): Files {
 
 /** Reads a gzipped tarball. */
 export async function unpack(archive: Uint8Array, room = new Room()): Promise<Files> {
-  const listed: Entry[] = [];
+  const listed: ArchiveEntry[] = [];
   const entries = extract();
   const counted = async function* (chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) {
@@ -69,7 +69,7 @@ export async function unpack(archive: Uint8Array, room = new Room()): Promise<Fi
   const read = async (): Promise<void> => {
     for await (const entry of entries) {
       const { name, type, linkname } = entry.header;
-      const path = within('', name);
+      const path = pathWithin('', name);
       if (path === undefined) throw leaves('path', name);
       room.take(0, 1);
       const chunks: Buffer[] = [];

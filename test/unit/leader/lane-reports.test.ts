@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { identityOf } from '../../../src/clusters/registry.js';
+import { connectionIdOf } from '../../../src/clusters/registry.js';
 import type { MemberReport } from '../../../src/core/status/reports.js';
-import { Ledger } from '../../../src/leader/lane-reports.js';
+import { LaneReports } from '../../../src/leader/lane-reports.js';
 
 type State = MemberReport['state'];
 const report = (state: State, registration = 'uid') => ({ state, reason: state, message: state, registration });
@@ -12,7 +12,7 @@ test.each<[State, string, State]>([
   ['reachable', 'uid', 'reachable'],
   ['connecting', 'another-uid', 'connecting'],
 ])('an unreachable member whose lane moves and reports %s for %s is %s', (state, registration, expected) => {
-  const ledger = new Ledger(30_000);
+  const ledger = new LaneReports(30_000);
   ledger.takeReport('paris', report('unreachable'));
   ledger.takeReport('paris', report(state, registration));
   expect(ledger.lane('paris').report?.state).toBe(expected);
@@ -24,8 +24,8 @@ test('a report does not speak for a member that has since been pointed at anothe
     metadata: { uid: 'uid' },
     spec: { kubeconfigSecretRef: { name } },
   });
-  const ledger = new Ledger(30_000);
-  ledger.takeReport('paris', report('reachable', identityOf(using('old'))));
+  const ledger = new LaneReports(30_000);
+  ledger.takeReport('paris', report('reachable', connectionIdOf(using('old'))));
   expect(ledger.reportOf(using('old'))?.state).toBe('reachable');
   expect(ledger.reportOf(using('new'))).toBeUndefined();
 });

@@ -5,7 +5,7 @@ import { isSameButForChance, settled } from '../../../src/core/charts/chart.js';
 import { forRun, hookProgressOf, hooksFor } from '../../../src/core/charts/hooks.js';
 import { judgeSource } from '../../../src/core/source/lookup.js';
 import { referringRenders, withApplied, withUse } from '../../../src/core/charts/release.js';
-import { chartOrderOf } from '../../../src/core/source/templates.js';
+import { chartRequestOf } from '../../../src/core/source/templates.js';
 import { configMap, member, owner } from '../../support/model.js';
 
 const GIT = { kind: 'GitRepository', name: 'app' };
@@ -125,7 +125,7 @@ describe('a chart', () => {
   test('gets values for its member, and a release name that Helm accepts', () => {
     const spec = { substitute: true, source: { ...CHART, values: { on: '${{ cluster.name }}' } } };
     const user = owner('Propagation', spec, { name: `${'a'.repeat(52)}-b` });
-    const order = chartOrderOf({
+    const order = chartRequestOf({
       owner: user,
       member: member(),
       materials: { hubObjects: {}, source: { state: 'chart' } },

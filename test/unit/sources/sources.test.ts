@@ -9,7 +9,7 @@ import { hostRefusal } from '../../../src/core/source/hosts.js';
 import { sourceStatusOf } from '../../../src/core/source/status.js';
 import { layOut } from '../../../src/core/source/tree.js';
 import { highestIn, highestTagIn, isRange } from '../../../src/core/source/versions.js';
-import { httpCredentials, textOf } from '../../../src/sources/credentials.js';
+import { httpCredentials, decodeSecretValue } from '../../../src/sources/credentials.js';
 import { normalizedIndex } from '../../../src/sources/helm/index-file.js';
 import { addressesOf, parseUrl } from '../../../src/sources/network.js';
 import { ArtifactStore } from '../../../src/sources/store.js';
@@ -220,7 +220,7 @@ describe('credentials', () => {
   const url = new URL('https://ci:a%40b@example.com');
 
   test.each(['a b ', 'a b \n', 'a b \r\n  \r\n', '\ufeffa b '])('%j loses only what an editor added', (saved) => {
-    expect(textOf(Buffer.from(saved))).toBe('a b ');
+    expect(decodeSecretValue(Buffer.from(saved))).toBe('a b ');
   });
 
   test("the Secret's win over the URL's", () => {

@@ -2,8 +2,8 @@ import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { copyOf, isKept, marksFor, withMarks } from '../../../../src/core/model/marks.js';
 import { copyKeyOf, orderOf } from '../../../../src/core/model/model.js';
-import { titleTo } from '../../../../src/core/apply/ownership.js';
-import { fateOf, planPrune } from '../../../../src/core/prune/prune.js';
+import { ownershipOf } from '../../../../src/core/apply/ownership.js';
+import { pruneActionOf, planPrune } from '../../../../src/core/prune/prune.js';
 import { nextStep } from '../../../../src/core/apply/step.js';
 import { configMap, copyBy, owner, SEEDED } from '../../../support/model.js';
 
@@ -72,7 +72,7 @@ describe('prune planning', () => {
   ])('%s, prune %s, orphan %s, heir %s: %s', (kind, prune, orphan, heir, fate) => {
     const object = { apiVersion: 'v1', kind, metadata: { name: 'x', annotations: { 'fleetcast.io/prune': prune } } };
     expect(isKept(object)).toBe(fate === 'keep');
-    expect(fateOf(copyOf(object), { ...orderOf(app, 'paris'), orphan }, heir)).toBe(fate);
+    expect(pruneActionOf(copyOf(object), { ...orderOf(app, 'paris'), orphan }, heir)).toBe(fate);
   });
 });
 
@@ -111,7 +111,7 @@ describe('the right to write an existing object', () => {
       'Conflict',
     ],
   ])('%s', (_, writer, copy, living, expected) => {
-    const title = titleTo(copy, wantedOf(object), { hub: 'default', cluster: 'paris', owner: writer }, () =>
+    const title = ownershipOf(copy, wantedOf(object), { hub: 'default', cluster: 'paris', owner: writer }, () =>
       living ? writer : undefined,
     );
     expect(title.reason ?? title).toBe(expected);
@@ -138,7 +138,7 @@ describe('the right to write an existing object', () => {
     const step = nextStep({
       writer: { hub: 'default', cluster: 'paris', owner: app },
       digest: 'digest',
-      existing: copy && { copy, title: 'own', drift: field && { path: field.split('.') } },
+      existing: copy && { copy, ownership: 'own', drift: field && { path: field.split('.') } },
       repairsDrift: drift === 'Repair',
       deliveredBefore,
       markedOwnerStays: false,

@@ -3,7 +3,13 @@ import * as fc from 'fast-check';
 import { detach } from '../../../../src/core/render/clean.js';
 import { compact, dataDiffers } from '../../../../src/core/drift/drift.js';
 import { mergePatch } from '../../../../src/core/model/json.js';
-import { type Change, consumedBy, identityOf, restartPatch, restartsOf } from '../../../../src/core/restart/restart.js';
+import {
+  type Change,
+  consumedBy,
+  workloadIdOf,
+  restartPatch,
+  restartsOf,
+} from '../../../../src/core/restart/restart.js';
 import { secretData } from '../../../support/manifests.js';
 
 const workload = (spec: object): any => ({
@@ -53,10 +59,10 @@ test.each<[string, Record<string, string>, boolean]>([
 test('a restart leaves a consumer the same, and any other change of its pods makes it another', () => {
   const restarted: any = mergePatch(web, restartPatch(web, 'web', [change('a', '1')]));
   const byHand: any = mergePatch(web, { spec: { template: { metadata: { annotations: { restartedAt: 'now' } } } } });
-  expect(identityOf(restarted)).toEqual(identityOf(web));
-  expect(identityOf(mergePatch(web, { spec: { replicas: 9 } }) as any)).toEqual(identityOf(web));
-  expect(identityOf(byHand)).not.toEqual(identityOf(web));
-  expect(identityOf({ ...web, metadata: { name: 'web', uid: 'v' } })).not.toEqual(identityOf(web));
+  expect(workloadIdOf(restarted)).toEqual(workloadIdOf(web));
+  expect(workloadIdOf(mergePatch(web, { spec: { replicas: 9 } }) as any)).toEqual(workloadIdOf(web));
+  expect(workloadIdOf(byHand)).not.toEqual(workloadIdOf(web));
+  expect(workloadIdOf({ ...web, metadata: { name: 'web', uid: 'v' } })).not.toEqual(workloadIdOf(web));
   expect(restartPatch(web, 'web', [change('a', '1', ['other'])])).toBeUndefined();
   expect(restartsOf(detach(restarted)).size).toBe(0);
 });

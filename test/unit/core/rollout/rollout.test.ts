@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { millisecondsOf } from '../../../../src/api/duration.js';
 import { ownerApproval, ownerRollback } from '../../../../src/core/model/actions.js';
 import { decideRollout } from '../../../../src/core/rollout/decide.js';
-import { underRollout, verdictOf } from '../../../../src/core/rollout/rows.js';
+import { underRollout, memberHealthOf } from '../../../../src/core/rollout/rows.js';
 import { slotsOf, stageOf, targetOf } from '../../../../src/core/rollout/stages.js';
 import { member, SEEDED } from '../../../support/model.js';
 
@@ -28,7 +28,7 @@ class World {
     const members = [...this.states].map(([name, state]) => ({
       name,
       stage: this.spec.stages.find((stage) => name.startsWith(stage.name))?.name ?? '(rest)',
-      verdict: { state, finding: this.finding },
+      health: { state, finding: this.finding },
     }));
     const current = { revision: this.revision, generation: 1 };
     return { spec: this.spec, current, members, previous: this.status, attempt: 'a', now: this.now, ...this.facts };
@@ -303,10 +303,10 @@ describe('status', () => {
     [{ previous: { reason: 'Unreachable' }, reachability: { state: 'reachable' } }, 'unheard'],
     [{ result: progressing, reachability: { state: 'failing' } }, 'unheard'],
     [{ result: applied, reachability: { state: 'unreachable' } }, 'away'],
-    [{ answer: { kind: 'hold', finding: { reason: 'Suspended' } } }, 'away'],
-    [{ answer: { kind: 'hold', finding: { reason: 'NotAllowed' } } }, 'failed'],
+    [{ action: { kind: 'hold', finding: { reason: 'Suspended' } } }, 'away'],
+    [{ action: { kind: 'hold', finding: { reason: 'NotAllowed' } } }, 'failed'],
   ])('%j is %s', (evidence, state) => {
-    expect(verdictOf({ answer: { kind: 'deliver' }, ...evidence }).state).toBe(state);
+    expect(memberHealthOf({ action: { kind: 'deliver' }, ...evidence }).state).toBe(state);
   });
 
   const assignments = [{ name: 'back', revision: 'r1', rolledBack: true }];
@@ -372,9 +372,9 @@ describe('under any order of events', () => {
         if (type === 'change') world.revision = `r${first}`;
         if (type === 'retry') world.facts.attempt = String(first);
         const [input, before] = [world.input(), world.targets()];
-        for (const { name, verdict } of input.members) {
-          if (verdict.state === 'healthy' && !healthyFrom.has(name)) healthyFrom.set(name, world.now);
-          if (!/healthy|unheard/.test(verdict.state)) healthyFrom.delete(name);
+        for (const { name, health } of input.members) {
+          if (health.state === 'healthy' && !healthyFrom.has(name)) healthyFrom.set(name, world.now);
+          if (!/healthy|unheard/.test(health.state)) healthyFrom.delete(name);
         }
         world.step();
         const got = input.members.filter(({ name }) => before[name] !== world.targets()[name]);
@@ -401,8 +401,8 @@ describe('under any order of events', () => {
           if (spec.approval && stateBefore(name) === 'Waiting') expect(input.approval).toBe(`${revision}/${name}`);
         }
         if (state !== 'Passed' || stateBefore(name) === 'Passed') continue;
-        const present = own.filter(({ verdict }) => verdict.state !== 'away');
-        expect(new Set(present.map((each) => `${before[each.name]} ${each.verdict.state}`))).toEqual(
+        const present = own.filter(({ health }) => health.state !== 'away');
+        expect(new Set(present.map((each) => `${before[each.name]} ${each.health.state}`))).toEqual(
           new Set([`${revision} healthy`]),
         );
         for (const each of spec.soak ? present : [])
@@ -427,7 +427,7 @@ describe('under any order of events', () => {
   test('a failure spreads no further, and every revision in use is in history', async () => {
     await holds(({ world, input, before, got }) => {
       const { phase, revision, history, stableRevision } = world.status;
-      const fails = input.members.some(({ name, verdict }) => verdict.state === 'failed' && before[name] === revision);
+      const fails = input.members.some(({ name, health }) => health.state === 'failed' && before[name] === revision);
       if (fails && revision !== stableRevision) expect(phase).toMatch(/Halted|RolledBack/);
       if (/Halted|RolledBack/.test(phase))
         expect(got.filter(({ name }) => world.targets()[name] !== stableRevision)).toEqual([]);

@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { STATE_OF_REASON } from '../../../../src/api/v1alpha1/status.js';
 import { aggregate, asOriginalStatus, rowOf } from '../../../../src/core/status/aggregate.js';
 import { capped } from '../../../../src/core/status/conditions.js';
-import { standingOf } from '../../../../src/core/status/member-state.js';
+import { memberStateOf } from '../../../../src/core/status/member-state.js';
 import { owner, SEEDED } from '../../../support/model.js';
 
 const app = owner('Propagation', { manifests: [] });
@@ -95,13 +95,13 @@ describe("one member's standing", () => {
   const previous = { name: 'paris', state: 'Succeeded', reason: 'Applied', message: 'done', revision: 'old' };
   const placed = {
     member: 'paris',
-    answer: { kind: 'deliver' },
+    action: { kind: 'deliver' },
     placed: true,
     involved: true,
     revision: 'new',
     previous,
   };
-  const leaving = { ...placed, answer: { kind: 'absent' }, placed: false, deleting: true };
+  const leaving = { ...placed, action: { kind: 'absent' }, placed: false, deleting: true };
   const terminating = { finding: { reason: 'Deleting', message: 'finalizers' } };
 
   test.each([
@@ -134,7 +134,7 @@ describe("one member's standing", () => {
       ['owed'],
     ],
   ])('%s', (_, evidence, row, flags) => {
-    const standing = standingOf(evidence);
+    const standing = memberStateOf(evidence);
     expect(standing.row).toEqual(row && expect.objectContaining(row));
     expect(['awaited', 'leaving', 'owed'].filter((flag) => standing[flag])).toEqual(flags);
   });

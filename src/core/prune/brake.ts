@@ -7,13 +7,13 @@ export interface BrakeLimits {
 }
 
 /** Copies that would be deleted, out of how many. */
-export interface Tally {
-  doomed: number;
+export interface DeletionCount {
+  toDelete: number;
   delivered: number;
 }
 
-export function trips({ doomed, delivered }: Tally, { copies, percent }: BrakeLimits): boolean {
-  return doomed > copies && doomed * 100 > delivered * percent;
+export function trips({ toDelete, delivered }: DeletionCount, { copies, percent }: BrakeLimits): boolean {
+  return toDelete > copies && toDelete * 100 > delivered * percent;
 }
 
 /** The values of the annotation on the owner and on the member. */
@@ -30,30 +30,30 @@ export function isReleased(hold: Hold, approvals: Approvals): boolean {
 }
 
 /** A hold as its lane knows it. One that was read from status has no UIDs. */
-export interface Ticket {
+export interface TrackedHold {
   hold: Hold;
   uids?: ReadonlySet<string>;
 }
 
 /** It waits in its own right, and only an approval or an undo ends it. */
-export function isFirm(ticket: Ticket | undefined): boolean {
-  return ticket !== undefined && !ticket.hold.approved && ticket.hold.scope !== JOINED;
+export function needsApproval(tracked: TrackedHold | undefined): boolean {
+  return tracked !== undefined && !tracked.hold.approved && tracked.hold.scope !== JOINED;
 }
 
 /** It waits for as long as a firm one does, and is then counted alone. */
-export function isJoined(ticket: Ticket | undefined): boolean {
-  return ticket?.hold.scope === JOINED && !ticket.hold.approved;
+export function isJoined(tracked: TrackedHold | undefined): boolean {
+  return tracked?.hold.scope === JOINED && !tracked.hold.approved;
 }
 
 /** One owner on one member. */
-export interface Case {
+export interface PendingDeletions {
   /** The UIDs of the copies that would be deleted. */
-  doomed: readonly string[];
+  toDelete: readonly string[];
   /** Copies made by the same change. They are not part of what the member held. */
   added: number;
   revision: string;
   approvals: Approvals;
-  ticket?: Ticket;
+  tracked?: TrackedHold;
   /** The owner's count over all members trips the brake. */
   tripsAcross: boolean;
   /** It was still being read when the brake tripped, so its deletions are of that same change. */
@@ -61,25 +61,25 @@ export interface Case {
 }
 
 /** It is later than every approval that stands, so that no clock and no old approval can release it. */
-function opened({ doomed, revision, approvals }: Case, scope: string, now: number): Ticket {
+function opened({ toDelete, revision, approvals }: PendingDeletions, scope: string, now: number): TrackedHold {
   const since = new Date(Math.max(now, latestOf(approvals) + 1)).toISOString();
-  return { hold: { copies: doomed.length, since, scope, revision }, uids: new Set(doomed) };
+  return { hold: { copies: toDelete.length, since, scope, revision }, uids: new Set(toDelete) };
 }
 
 /**
  * What is left of a case's ticket. It is never counted again, since the count falls with each approval and with each
  * step of an undo, and the rest would slip through.
  */
-export function carriedOver(each: Case, now: number): Ticket | undefined {
-  const { ticket, doomed, revision, approvals } = each;
-  if (!ticket || doomed.length === 0) return undefined;
-  const { hold, uids } = ticket;
+export function carriedOver(each: PendingDeletions, now: number): TrackedHold | undefined {
+  const { tracked, toDelete, revision, approvals } = each;
+  if (!tracked || toDelete.length === 0) return undefined;
+  const { hold, uids } = tracked;
   const approved = isReleased(hold, approvals) || undefined;
   const isCovered = uids
-    ? doomed.every((uid) => uids.has(uid))
-    : doomed.length <= hold.copies && (hold.revision ?? revision) === revision;
-  if (isCovered) return { hold: { ...hold, copies: doomed.length, revision, approved }, uids: new Set(doomed) };
-  const isAnotherChange = approved ?? (uids && !doomed.some((uid) => uids.has(uid)));
+    ? toDelete.every((uid) => uids.has(uid))
+    : toDelete.length <= hold.copies && (hold.revision ?? revision) === revision;
+  if (isCovered) return { hold: { ...hold, copies: toDelete.length, revision, approved }, uids: new Set(toDelete) };
+  const isAnotherChange = approved ?? (uids && !toDelete.some((uid) => uids.has(uid)));
   return isAnotherChange ? undefined : opened(each, hold.scope, now);
 }
 
@@ -88,32 +88,32 @@ export function carriedOver(each: Case, now: number): Ticket | undefined {
  * the copies may be deleted.
  */
 export function applyBrake(
-  cases: readonly Case[],
+  pending: readonly PendingDeletions[],
   copiesOnMember: number,
   limits: BrakeLimits,
   now: number,
-): (Ticket | undefined)[] {
-  const tickets = cases.map((each) => carriedOver(each, now));
-  let [delivered, held, doomed] = [copiesOnMember, 0, 0];
-  for (const [index, each] of cases.entries()) {
-    if (tickets[index]?.hold.approved) delivered -= each.doomed.length;
-    else if (isFirm(tickets[index])) held += each.doomed.length;
-    else doomed += each.doomed.length;
+): (TrackedHold | undefined)[] {
+  const holds = pending.map((each) => carriedOver(each, now));
+  let [delivered, held, toDelete] = [copiesOnMember, 0, 0];
+  for (const [index, each] of pending.entries()) {
+    if (holds[index]?.hold.approved) delivered -= each.toDelete.length;
+    else if (needsApproval(holds[index])) held += each.toDelete.length;
+    else toDelete += each.toDelete.length;
     delivered -= each.added;
   }
-  const tripsAlone = trips({ doomed, delivered }, limits);
-  const tripsWithHeld = trips({ doomed: doomed + held, delivered }, limits);
-  const scopeOf = (each: Case, hasJoined: boolean): string | undefined => {
+  const tripsAlone = trips({ toDelete, delivered }, limits);
+  const tripsWithHeld = trips({ toDelete: toDelete + held, delivered }, limits);
+  const scopeOf = (each: PendingDeletions, hasJoined: boolean): string | undefined => {
     if (each.tripsAcross) return 'Owner';
     if (tripsAlone || (tripsWithHeld && each.late)) return 'Member';
     return (hasJoined ? held > 0 : tripsWithHeld) ? JOINED : undefined;
   };
-  return cases.map((each, index) => {
-    const ticket = tickets[index];
-    if (each.doomed.length === 0 || (ticket && !isJoined(ticket))) return ticket;
-    const scope = scopeOf(each, ticket !== undefined);
+  return pending.map((each, index) => {
+    const tracked = holds[index];
+    if (each.toDelete.length === 0 || (tracked && !isJoined(tracked))) return tracked;
+    const scope = scopeOf(each, tracked !== undefined);
     if (scope === undefined) return undefined;
-    return ticket ? { ...ticket, hold: { ...ticket.hold, scope } } : opened(each, scope, now);
+    return tracked ? { ...tracked, hold: { ...tracked.hold, scope } } : opened(each, scope, now);
   });
 }
 
@@ -131,7 +131,7 @@ export function deliveredTo({ copies, reason, revision }: ClusterStatus, unknown
 }
 
 /** What the lane that asks knows for certain. */
-export interface OwnCount extends Tally {
+export interface LaneCount extends DeletionCount {
   leaving: boolean;
   /** Its deletions come with a new revision, which the others are about to get too. */
   revised: boolean;
@@ -141,19 +141,19 @@ export interface OwnCount extends Tally {
  * Whether an owner's deletions over all members trip the brake. No lane may wait for another, so each takes it that a
  * member in the same position loses the same share.
  */
-export function tripsAcross(own: OwnCount, peers: readonly Peer[], revision: string, limits: BrakeLimits): boolean {
-  const share = own.doomed / Math.max(1, own.delivered);
-  const tally = { doomed: own.doomed, delivered: own.delivered };
+export function tripsAcross(own: LaneCount, peers: readonly Peer[], revision: string, limits: BrakeLimits): boolean {
+  const share = own.toDelete / Math.max(1, own.delivered);
+  const count = { toDelete: own.toDelete, delivered: own.delivered };
   for (const { entry, leaving, approvals } of peers) {
     const delivered = deliveredTo(entry, Math.max(1, own.delivered));
     const hold = [holdOf(entry)].find((each) => leaving || each?.revision === revision);
     if (hold && isReleased(hold, approvals)) continue;
     // A member that comes late, as after an outage, joins the hold whatever the count has become.
     if (hold?.scope === 'Owner') return true;
-    tally.delivered += delivered;
-    if (hold) tally.doomed += hold.copies;
-    else if (leaving) tally.doomed += Math.round(delivered * (own.leaving ? share : 1));
-    else if (own.revised && entry.revision !== revision) tally.doomed += Math.round(delivered * share);
+    count.delivered += delivered;
+    if (hold) count.toDelete += hold.copies;
+    else if (leaving) count.toDelete += Math.round(delivered * (own.leaving ? share : 1));
+    else if (own.revised && entry.revision !== revision) count.toDelete += Math.round(delivered * share);
   }
-  return trips(tally, limits);
+  return trips(count, limits);
 }

@@ -8,7 +8,7 @@ import { copyKeyOf } from '../core/model/model.js';
 import { targetOf } from '../core/rollout/stages.js';
 import { providersOf } from '../core/render/templates.js';
 import { Hub } from '../kube/hub.js';
-import { DesiredState, type Entry } from './desired-state.js';
+import { DesiredState, type ResolvedOwner } from './desired-state.js';
 import { OwnerCache, type StoredOwner } from './owner-cache.js';
 
 function versionOf(stored: StoredOwner | undefined, member: string): unknown {
@@ -24,7 +24,7 @@ function keysOf(lookup: Lookup): unknown {
 
 /** Checks the caches against the hub's API server, for the moments when acting on old knowledge would do harm. */
 @Injectable()
-export class Freshness {
+export class CacheVerifier {
   private running: Promise<void> = Promise.resolve();
   private next: Promise<void> | undefined;
 
@@ -51,7 +51,7 @@ export class Freshness {
   }
 
   /** Whether the hub still says what `entry` (or its absence) and `registration` say. */
-  async confirms(key: string, entry: Entry | undefined, registration: Registration): Promise<boolean> {
+  async confirms(key: string, entry: ResolvedOwner | undefined, registration: Registration): Promise<boolean> {
     const { name } = registration.member;
     const sameOwner = async (ownerKey: string, known: StoredOwner | undefined): Promise<boolean> =>
       isSameJson(versionOf(await this.owners.read(ownerKey), name), versionOf(known, name));

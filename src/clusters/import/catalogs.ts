@@ -5,10 +5,10 @@ import { hasCode } from '../../kube/errors.js';
 import type { Hub } from '../../kube/hub.js';
 import { Informer } from '../../kube/informer.js';
 import { ARGOCD_CONFIG_KEY, ARGOCD_TYPE_LABEL } from '../../kube/kubeconfig.js';
-import { type Candidate, describe } from './plan.js';
+import { type Candidate, describeCandidate } from './plan.js';
 
 /** The clusters that one tool knows in one namespace. */
-export interface Inventory {
+export interface ClusterCatalog {
   /** How the origin of each of its candidates starts. */
   readonly scope: string;
   /** Rejects while the list cannot be had. With `fresh`, it asks the API server, not the cache. */
@@ -30,13 +30,13 @@ function argoCdCandidate(secret: KubeObject): Candidate {
   const read = (key: string): string => Buffer.from((fieldOf(secret.data, key) as string) ?? '', 'base64').toString();
   const host = URL.parse(read('server').trim())?.hostname;
   return {
-    ...describe(secret, read('name').trim() || host || name),
+    ...describeCandidate(secret, read('name').trim() || host || name),
     secretRef: { namespace, name, key: ARGOCD_CONFIG_KEY },
     hasCredentials: !host?.startsWith(IN_CLUSTER),
   };
 }
 
-export class ArgoCdInventory implements Inventory {
+export class ArgoCdCatalog implements ClusterCatalog {
   readonly scope: string;
   private readonly secrets: Informer<Candidate>;
 
@@ -58,7 +58,7 @@ export class ArgoCdInventory implements Inventory {
 const CLUSTER_API_GROUP = 'cluster.x-k8s.io';
 
 /** The labels are on the Cluster, so a kubeconfig Secret without its Cluster is no candidate. */
-export class ClusterApiInventory implements Inventory {
+export class ClusterApiCatalog implements ClusterCatalog {
   readonly scope: string;
   private readonly secrets: Informer<string>;
   private clusters: Informer<Omit<Candidate, 'hasCredentials'>> | undefined;
@@ -110,7 +110,7 @@ export class ClusterApiInventory implements Inventory {
       namespace,
       metadataOnly: true,
       keep: (cluster) => ({
-        ...describe({ ...cluster, kind: resource.kind }, cluster.metadata.name),
+        ...describeCandidate({ ...cluster, kind: resource.kind }, cluster.metadata.name),
         secretRef: { namespace, name: `${cluster.metadata.name}-kubeconfig`, key: 'value' },
       }),
       onChange,

@@ -2,21 +2,28 @@ import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { holdOf, holdText, waitingAmong } from '../../../../src/api/v1alpha1/held-deletions.js';
 import { memberApproval, ownerApproval } from '../../../../src/core/model/actions.js';
-import { applyBrake, type Case, type Peer, type Ticket, trips, tripsAcross } from '../../../../src/core/brake/brake.js';
+import {
+  applyBrake,
+  type PendingDeletions,
+  type Peer,
+  type TrackedHold,
+  trips,
+  tripsAcross,
+} from '../../../../src/core/prune/brake.js';
 
 const LIMITS = { copies: 20, percent: 50 };
 const NOW = Date.UTC(2030, 0);
 const at = (ms: number) => new Date(ms).toISOString();
 const uids = (prefix: string, count: number) => Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
-const losing = (doomed: string[], rest: Partial<Case> = {}): Case => ({
-  doomed,
+const losing = (toDelete: string[], rest: Partial<PendingDeletions> = {}): PendingDeletions => ({
+  toDelete,
   added: 0,
   revision: 'r1',
   approvals: [],
   tripsAcross: false,
   ...rest,
 });
-const isHeld = (ticket: Ticket | undefined) => ticket !== undefined && !ticket.hold.approved;
+const isHeld = (tracked: TrackedHold | undefined) => tracked !== undefined && !tracked.hold.approved;
 
 test.each([
   [20, 20, false],
@@ -26,8 +33,8 @@ test.each([
   [500, 1000, false],
   [501, 1000, true],
   [0, 0, false],
-])('%i of %i trips: %s', (doomed, delivered, expected) => {
-  expect(trips({ doomed, delivered }, LIMITS)).toBe(expected);
+])('%i of %i trips: %s', (toDelete, delivered, expected) => {
+  expect(trips({ toDelete, delivered }, LIMITS)).toBe(expected);
 });
 
 describe('on one member', () => {
@@ -35,26 +42,31 @@ describe('on one member', () => {
   const known = { hold, uids: new Set(uids('a', 30)) };
   const approvals = [undefined, hold.since];
 
-  test.each<[string, Case, number, boolean]>([
+  test.each<[string, PendingDeletions, number, boolean]>([
     ['most of it', losing(uids('a', 30)), 40, true],
     ['a small part of it', losing(uids('a', 30)), 100, false],
     ['a small part, and most of the owner', losing(uids('a', 1), { tripsAcross: true }), 100, true],
     ['all of it, with the replacements there already', losing(uids('a', 30), { added: 40 }), 70, true],
-    ['what an undo has not reached yet', losing(uids('a', 3), { ticket: known }), 100, true],
-    ['an approved set', losing(uids('a', 30), { ticket: known, approvals }), 30, false],
-    ['the rest of an approved set, after a restart', losing(uids('a', 25), { ticket: { hold }, approvals }), 25, false],
-    ['more than was approved', losing(uids('a', 31), { ticket: known, approvals }), 31, true],
-    ['more than was approved, after a restart', losing(uids('a', 31), { ticket: { hold }, approvals }), 31, true],
+    ['what an undo has not reached yet', losing(uids('a', 3), { tracked: known }), 100, true],
+    ['an approved set', losing(uids('a', 30), { tracked: known, approvals }), 30, false],
+    [
+      'the rest of an approved set, after a restart',
+      losing(uids('a', 25), { tracked: { hold }, approvals }),
+      25,
+      false,
+    ],
+    ['more than was approved', losing(uids('a', 31), { tracked: known, approvals }), 31, true],
+    ['more than was approved, after a restart', losing(uids('a', 31), { tracked: { hold }, approvals }), 31, true],
     [
       'another revision, after a restart',
-      losing(uids('a', 30), { ticket: { hold }, approvals, revision: 'r2' }),
+      losing(uids('a', 30), { tracked: { hold }, approvals, revision: 'r2' }),
       30,
       true,
     ],
-    ['copies made again since an approval', losing(uids('b', 30), { ticket: known, approvals }), 30, true],
-    ['a small change in place of the held one', losing(uids('b', 2), { ticket: known }), 30, false],
-    ['an approval of an earlier time', losing(uids('a', 30), { ticket: known, approvals: [at(NOW - 6)] }), 30, true],
-    ['an approval that is no time', losing(uids('a', 30), { ticket: known, approvals: ['true', '3000'] }), 30, true],
+    ['copies made again since an approval', losing(uids('b', 30), { tracked: known, approvals }), 30, true],
+    ['a small change in place of the held one', losing(uids('b', 2), { tracked: known }), 30, false],
+    ['an approval of an earlier time', losing(uids('a', 30), { tracked: known, approvals: [at(NOW - 6)] }), 30, true],
+    ['an approval that is no time', losing(uids('a', 30), { tracked: known, approvals: ['true', '3000'] }), 30, true],
     ['an approval given in advance', losing(uids('a', 30), { approvals: ['2999-01-01T00:00:00Z'] }), 30, true],
   ])('%s', (_, each, copies, held) => {
     expect(applyBrake([each], copies, LIMITS, NOW).map(isHeld)).toEqual([held]);
@@ -63,10 +75,10 @@ describe('on one member', () => {
   describe('beside deletions that are held', () => {
     const joined = (count: number) => ({ hold: { ...hold, copies: count, scope: 'Joined' } });
     const small = losing(uids('b', 2));
-    const waiting = losing(uids('b', 2), { ticket: joined(2) });
-    const first = (count: number, rest = {}) => losing(uids('a', count), { ticket: known, ...rest });
+    const waiting = losing(uids('b', 2), { tracked: joined(2) });
+    const first = (count: number, rest = {}) => losing(uids('a', count), { tracked: known, ...rest });
 
-    test.each<[string, Case, Case, string | undefined]>([
+    test.each<[string, PendingDeletions, PendingDeletions, string | undefined]>([
       ['a small change joins them', first(30), small, 'Joined'],
       ['a part of the same change that was read late', first(30), { ...small, late: true }, 'Member'],
       ['it stays through half an undo', first(3), waiting, 'Joined'],
@@ -76,7 +88,7 @@ describe('on one member', () => {
       [
         'or it is too much of the rest',
         first(30, { approvals }),
-        losing(uids('b', 21), { ticket: joined(21) }),
+        losing(uids('b', 21), { tracked: joined(21) }),
         'Member',
       ],
     ])('%s', (_, earlier, later, scope) => {
@@ -109,17 +121,17 @@ describe('on one member', () => {
     const property = fc.property(sizes, fc.array(step, { maxLength: 120, size: 'max' }), (counts, steps) => {
       const cases = casesOf([21, ...counts]);
       const decide = (now: number) => {
-        const tickets = applyBrake(cases, sum(cases.map(({ doomed }) => doomed.length)), LIMITS, now);
-        cases.forEach((each, index) => (each.ticket = tickets[index]));
+        const tickets = applyBrake(cases, sum(cases.map(({ toDelete }) => toDelete.length)), LIMITS, now);
+        cases.forEach((each, index) => (each.tracked = tickets[index]));
       };
       decide(NOW);
       for (const [action, pick, skew] of steps) {
         const chosen = cases[pick % cases.length]!;
-        if (action === 'approve' && chosen.ticket) chosen.approvals = [chosen.ticket.hold.since];
-        if (action === 'delete' && !isHeld(chosen.ticket)) chosen.doomed = chosen.doomed.slice(1);
-        if (action === 'restart') for (const each of cases) each.ticket &&= { hold: each.ticket.hold };
+        if (action === 'approve' && chosen.tracked) chosen.approvals = [chosen.tracked.hold.since];
+        if (action === 'delete' && !isHeld(chosen.tracked)) chosen.toDelete = chosen.toDelete.slice(1);
+        if (action === 'restart') for (const each of cases) each.tracked &&= { hold: each.tracked.hold };
         decide(NOW + skew);
-        expect(cases.map(({ ticket }) => isHeld(ticket))).toEqual(cases.map(({ approvals }) => !approvals.length));
+        expect(cases.map(({ tracked }) => isHeld(tracked))).toEqual(cases.map(({ approvals }) => !approvals.length));
       }
     });
     await fc.assert(property, { seed: 2, numRuns: 40 });
@@ -129,9 +141,9 @@ describe('on one member', () => {
     const time = fc.integer({ min: 0, max: Date.UTC(10_000, 0) - 1 });
     const property = fc.property(fc.array(time, { maxLength: 2 }), fc.integer({ min: 0, max: NOW }), (times, now) => {
       const each = losing(uids('a', 21), { approvals: times.map(at) });
-      const [ticket] = applyBrake([each], 21, LIMITS, now);
-      expect(applyBrake([{ ...each, ticket }], 21, LIMITS, now).map(isHeld)).toEqual([true]);
-      const approved = { ...each, ticket, approvals: [ticket!.hold.since] };
+      const [tracked] = applyBrake([each], 21, LIMITS, now);
+      expect(applyBrake([{ ...each, tracked }], 21, LIMITS, now).map(isHeld)).toEqual([true]);
+      const approved = { ...each, tracked, approvals: [tracked!.hold.since] };
       expect(applyBrake([approved], 21, LIMITS, now).map(isHeld)).toEqual([false]);
     });
     await fc.assert(property, { seed: 3 });
@@ -145,8 +157,8 @@ describe('over all members', () => {
       leaving,
       approvals,
     }));
-  const leaves = { doomed: 1, delivered: 1, leaving: true, revised: false };
-  const shrinks = { doomed: 8, delivered: 10, leaving: false, revised: true };
+  const leaves = { toDelete: 1, delivered: 1, leaving: true, revised: false };
+  const shrinks = { toDelete: 8, delivered: 10, leaving: false, revised: true };
   const heldDeletions = { copies: 1, since: at(NOW), scope: 'Owner', revision: 'r2' };
 
   test.each<[string, typeof leaves, Peer[], boolean]>([
@@ -158,7 +170,7 @@ describe('over all members', () => {
     ["under Verrazzano's CRDs", leaves, peers(29, true, { reason: undefined, revision: undefined }), true],
     ['a source loses 8 of 10 files on 3 members', shrinks, peers(2, false, { copies: 10 }), true],
     ['a source loses 8 of 10 files on 2 members', shrinks, peers(1, false, { copies: 10 }), false],
-    ['a source loses 4 of 10 files', { ...shrinks, doomed: 4 }, peers(29, false, { copies: 10 }), false],
+    ['a source loses 4 of 10 files', { ...shrinks, toDelete: 4 }, peers(29, false, { copies: 10 }), false],
     ['only this member loses namespaces', { ...shrinks, revised: false }, peers(29, false, { copies: 10 }), false],
     ['the others lost nothing by it', shrinks, peers(29, false, { copies: 10, revision: 'r2' }), false],
     ['it comes late to a hold', leaves, peers(1, true, { heldDeletions }), true],
@@ -174,7 +186,7 @@ describe('over all members', () => {
       const leaving = all.filter((each) => each.leaving);
       for (const own of leaving) {
         const others = all.filter((each) => each !== own).flatMap((each) => peers(1, each.leaving, each));
-        const count = { ...leaves, doomed: own.copies, delivered: own.copies };
+        const count = { ...leaves, toDelete: own.copies, delivered: own.copies };
         expect(tripsAcross(count, others, 'r1', LIMITS)).toBe(total(leaving) > 20 && total(leaving) * 2 > total(all));
       }
     });
