@@ -25,6 +25,7 @@ export interface PlannerParts extends Omit<OwnerReconcilerParts, 'reports' | 'co
 }
 
 const BACKGROUND = { background: true };
+const BACKOFF = { baseMs: 50, capMs: 5000 };
 const GATHER_MS = 200;
 const GATHER_MS_PER_MEMBER = 10;
 
@@ -54,7 +55,8 @@ export class Planner {
     this.ownerWork = new WorkQueue({
       concurrency: 16,
       onError: onError('owner'),
-      run: async (key): Promise<number | undefined> => {
+      backoff: BACKOFF,
+      reconcile: async (key): Promise<number | undefined> => {
         const [entry, track] = [desired.get(key), this.progressByOwner.get(key)];
         // Its finalizer may have been taken off by hand.
         if (!entry && coordinator.isLeader) await rollouts.forget(key);
@@ -64,7 +66,8 @@ export class Planner {
     this.memberWork = new WorkQueue({
       concurrency: 1,
       onError: onError('cluster'),
-      run: async (name): Promise<number | undefined> => (coordinator.isLeader ? members.reconcile(name) : undefined),
+      backoff: BACKOFF,
+      reconcile: async (name): Promise<number | undefined> => (coordinator.isLeader ? members.reconcile(name) : undefined),
     });
     this.silenceTimer = setInterval(() => this.checkSilence(), 1000);
     // The lanes compare their members by themselves when they report again, so nothing is planned here.

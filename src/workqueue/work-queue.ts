@@ -1,86 +1,149 @@
 import { backoffMs } from './backoff.js';
 
-export interface WorkQueueOptions {
-  concurrency: number;
+export interface WorkQueueOptions<Key> {
+  /** Default: no limit. */
+  concurrency?: number;
   /** Returns in how many milliseconds to look at the key again, if at all. */
-  run(key: string): Promise<number | undefined>;
-  onError(key: string, error: unknown): void;
+  reconcile(key: Key): Promise<number | undefined | void>;
+  /** For a key whose reconcile throws. Without it, the key is not requeued. */
+  backoff?: { baseMs: number; capMs: number };
+  onError?(key: Key, error: unknown): void;
+}
+
+export interface Priority {
+  background?: boolean;
 }
 
 /** A longer timer would fire at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** Keys waiting for the leader. A key is run once however often it was added, and never twice at a time. */
-export class WorkQueue {
-  private readonly urgent = new Set<string>();
-  private readonly background = new Set<string>();
-  private readonly running = new Set<string>();
-  private readonly timers = new Map<string, { timer: NodeJS.Timeout; dueAt: number }>();
-  private readonly failures = new Map<string, number>();
-  private pumping = false;
+/**
+ * A keyed work queue, as in client-go. A key is reconciled once however often it was added, never twice at a time, and
+ * once more if it was added while it ran. Background keys get a quarter of the slots: no more, so that urgent work never
+ * waits behind a flood of them, and no less, so that steady urgent work cannot starve them.
+ */
+export class WorkQueue<Key = string> {
+  private readonly urgent = new Set<Key>();
+  private readonly background = new Set<Key>();
+  private readonly running = new Map<Key, Promise<void>>();
+  private readonly timers = new Map<Key, { timer: NodeJS.Timeout; dueAt: number }>();
+  private readonly failures = new Map<Key, number>();
+  private readonly waiters = new Map<Key, PromiseWithResolvers<void>>();
+  private runningInBackground = 0;
+  private scheduled = false;
   private stopped = false;
 
-  constructor(private readonly options: WorkQueueOptions) {}
+  constructor(private readonly options: WorkQueueOptions<Key>) {}
 
-  add(key: string, { background = false } = {}): void {
-    if (!background) this.background.delete(key);
-    if (!this.urgent.has(key)) (background ? this.background : this.urgent).add(key);
-    this.wake();
+  /** How many keys are queued or running. A key that is both counts twice. */
+  get size(): number {
+    return this.urgent.size + this.background.size + this.running.size;
   }
 
-  /** Does nothing if the key is due sooner already. */
-  addAfter(key: string, ms: number, options = { background: false }): void {
+  /** Whether the key is queued or running. */
+  has(key: Key): boolean {
+    return this.isQueued(key) || this.running.has(key);
+  }
+
+  add(key: Key, { background = false }: Priority = {}): void {
+    if (this.stopped) return;
+    if (!background) this.background.delete(key);
+    if (!this.urgent.has(key)) (background ? this.background : this.urgent).add(key);
+    this.schedule();
+  }
+
+  /** Adds the key, and ends as the next reconcile of it does. */
+  run(key: Key): Promise<void> {
+    if (this.stopped) return Promise.resolve();
+    this.add(key);
+    const waiter = this.waiters.get(key) ?? Promise.withResolvers<void>();
+    this.waiters.set(key, waiter);
+    return waiter.promise;
+  }
+
+  /** Resolves once what is queued or running for the key now has ended. */
+  async done(key: Key): Promise<void> {
+    await (this.isQueued(key) ? this.run(key).catch(() => undefined) : this.running.get(key));
+  }
+
+  /** Does nothing if the key is due sooner already. Any reconcile of the key cancels the timer. */
+  addAfter(key: Key, ms: number, priority?: Priority): void {
     const dueAt = performance.now() + ms;
     const known = this.timers.get(key);
     if (this.stopped || (known && known.dueAt <= dueAt)) return;
     clearTimeout(known?.timer);
-    this.timers.set(key, {
-      timer: setTimeout(() => this.add(key, options), Math.min(Math.max(0, ms), MAX_TIMER_MS)),
-      dueAt,
-    });
+    const timer = setTimeout(() => this.add(key, priority), Math.min(Math.max(0, ms), MAX_TIMER_MS));
+    this.timers.set(key, { timer: timer.unref(), dueAt });
   }
 
+  /** Cancels the key's timer and resets its backoff. */
+  forget(key: Key): void {
+    this.cancelTimer(key);
+    this.failures.delete(key);
+  }
+
+  /** Reconciles that are running go on to their end. */
   stop(): void {
     this.stopped = true;
-    for (const { timer } of this.timers.values()) clearTimeout(timer);
+    for (const key of this.timers.keys()) this.cancelTimer(key);
+    for (const waiter of this.waiters.values()) waiter.resolve();
+    for (const keys of [this.urgent, this.background, this.waiters]) keys.clear();
   }
 
-  private wake(): void {
-    if (this.pumping) return;
-    this.pumping = true;
+  private isQueued(key: Key): boolean {
+    return this.urgent.has(key) || this.background.has(key);
+  }
+
+  private cancelTimer(key: Key): void {
+    clearTimeout(this.timers.get(key)?.timer);
+    this.timers.delete(key);
+  }
+
+  /** Keys start in a later turn of the event loop, so that the events of one read are all seen first. */
+  private schedule(): void {
+    if (this.scheduled || this.urgent.size + this.background.size === 0) return;
+    this.scheduled = true;
     setImmediate(() => {
-      this.pumping = false;
-      this.pump(this.urgent, this.options.concurrency);
-      // Most slots stay free, so that real work never waits behind a flood of Unreachable.
-      this.pump(this.background, Math.ceil(this.options.concurrency / 4));
+      this.scheduled = false;
+      const quarter = (this.options.concurrency ?? Infinity) / 4;
+      this.start(this.background, () => this.runningInBackground < Math.floor(quarter));
+      this.start(this.urgent, () => true);
+      this.start(this.background, () => this.runningInBackground < Math.ceil(quarter));
     });
   }
 
-  private pump(keys: Set<string>, slots: number): void {
+  private start(keys: Set<Key>, hasRoom: () => boolean): void {
     for (const key of keys) {
-      if (this.stopped || this.running.size >= slots) return;
+      if (this.running.size >= (this.options.concurrency ?? Infinity) || !hasRoom()) return;
       if (this.running.has(key)) continue;
       keys.delete(key);
-      void this.run(key, keys === this.background);
+      const { promise, resolve } = Promise.withResolvers<void>();
+      this.running.set(key, promise);
+      void this.reconcile(key, keys === this.background).then(resolve);
     }
   }
 
-  private async run(key: string, background: boolean): Promise<void> {
-    this.running.add(key);
-    clearTimeout(this.timers.get(key)?.timer);
-    this.timers.delete(key);
-    let againMs: number | undefined;
+  private async reconcile(key: Key, background: boolean): Promise<void> {
+    const { backoff } = this.options;
+    const waiter = this.waiters.get(key);
+    this.waiters.delete(key);
+    this.cancelTimer(key);
+    this.runningInBackground += Number(background);
+    let againMs: number | undefined | void;
     try {
-      againMs = await this.options.run(key);
+      againMs = await this.options.reconcile(key);
       this.failures.delete(key);
+      waiter?.resolve();
     } catch (error) {
       const failures = this.failures.get(key) ?? 0;
-      this.failures.set(key, failures + 1);
-      againMs = backoffMs(failures, 50, 5000);
-      if (!this.stopped) this.options.onError(key, error);
+      if (backoff) this.failures.set(key, failures + 1);
+      againMs = backoff && backoffMs(failures, backoff.baseMs, backoff.capMs);
+      if (!this.stopped) this.options.onError?.(key, error);
+      waiter?.reject(error);
     }
     this.running.delete(key);
-    if (againMs !== undefined) this.addAfter(key, againMs, { background });
-    this.wake();
+    this.runningInBackground -= Number(background);
+    if (typeof againMs === 'number') this.addAfter(key, againMs, { background });
+    this.schedule();
   }
 }
