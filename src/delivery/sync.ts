@@ -132,7 +132,7 @@ async function syncPresent(pass: Pass, entry: ResolvedOwner): Promise<Outcome> {
 
   const undelivered = [...delivery.objects.flatMap(({ obstacle }) => obstacle ?? []), ...delivery.obstacles];
   if (undelivered.length + leftovers.length + blind.length === 0) await settleOrders(pass);
-  const live = owner.verrazzano ? [] : delivery.objects.flatMap(({ copy }) => (copy ? objectOf(copy) : []));
+  const live = owner.templateNoun ? [] : delivery.objects.flatMap(({ copy }) => (copy ? objectOf(copy) : []));
   const feedback = feedbackOf(owner, live);
   const health = await checkHealth(pass, owner, live);
   const obstacles = [...undelivered, ...faults, ...leftovers, ...unsaved, ...feedback.faults, ...health, ...consumers];

@@ -3,7 +3,7 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
 import type { verrazzanoProjectSpec } from '../../api/v1alpha1/verrazzano.js';
 import type { Finding, Owner } from '../model/model.js';
-import { MANAGED } from './wrappers.js';
+import { MANAGED, VERRAZZANO } from './wrappers.js';
 
 /** A project makes namespaces and grants roles, so the right to create one is tied to one namespace. */
 const PROJECT_NAMESPACE = 'verrazzano-mc';
@@ -58,7 +58,9 @@ export function adaptProject({ template }: { template: Template }, owner: Owner)
     problem: problemOf(template, owner),
     placement: { ...owner.placement, names: [...owner.placement.names, LOCAL] },
     manifests: [...namespaces, ...policies, ...bindings],
-    verrazzano: { noun: 'VerrazzanoProject' },
-    project: { inherit: { from: 'verrazzano-system', label: 'istio-injection', fallback: 'enabled' } },
+    ...VERRAZZANO,
+    templateNoun: 'VerrazzanoProject',
+    claimsNamespaces: true,
+    inheritedLabel: { from: 'verrazzano-system', label: 'istio-injection', fallback: 'enabled' },
   };
 }

@@ -7,6 +7,9 @@ import { type Owner, ownerKeyOf, type Reference } from '../model/model.js';
 export const OAM = 'core.oam.dev/v1alpha2';
 export const MANAGED = { [VERRAZZANO_MANAGED_LABEL]: 'true' };
 
+/** What all five kinds have in common. */
+export const VERRAZZANO = { deployConditions: true, adoptsFromVerrazzano: true, carriesByName: true } as const;
+
 interface WrapperSpec {
   template: { metadata?: { labels?: Labels; annotations?: Labels } };
 }
@@ -19,7 +22,8 @@ export function wrapperOf(
 ): (spec: WrapperSpec, owner: Owner) => Partial<Owner> {
   return ({ template: { metadata, ...content } }, { name, namespace }) => ({
     confinedTo: namespace,
-    verrazzano: { noun },
+    ...VERRAZZANO,
+    templateNoun: noun,
     manifests: [
       {
         ...content,

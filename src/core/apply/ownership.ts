@@ -41,8 +41,8 @@ export function ownershipOf(
   const free =
     owner.policy.existing === 'Adopt' ||
     (!marks && copy.leftBy === leftByFor(copy, hub, owner.key)) ||
-    (owner.verrazzano !== undefined && copy.leftByVerrazzano && !marks) ||
-    (owner.project !== undefined && groupKindOf(copy) === '/Namespace');
+    (owner.adoptsFromVerrazzano && copy.leftByVerrazzano && !marks) ||
+    (owner.claimsNamespaces && groupKindOf(copy) === '/Namespace');
   if (free) return 'adopt';
   const whose = marks?.owner ? `was left by ${marks.owner}` : 'already exists and is not managed by Fleetcast';
   const orLeave =

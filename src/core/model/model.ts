@@ -67,10 +67,18 @@ export interface Owner {
   feedback: FeedbackRule[];
   policy: PolicySpec;
   rollout?: RolloutSpec;
-  /** Set for the Verrazzano kinds, which succeed once written and take over what Verrazzano left. */
-  verrazzano?: { noun: string };
-  /** Set for a project: it labels namespaces that exist, and copies one label from a namespace on the member. */
-  project?: { inherit: { from: string; label: string; fallback: string } };
+  /** It wraps one template, which messages call by this noun. It succeeds once written, whatever its copies' health. */
+  templateNoun?: string;
+  /** Its status also has DeployPending, DeployComplete or DeployFailed. */
+  deployConditions?: true;
+  /** It takes over an object that Verrazzano left, without `Adopt`. */
+  adoptsFromVerrazzano?: true;
+  /** What it carries is listed in its spec, and is not found in the objects that it delivers. */
+  carriesByName?: true;
+  /** It takes over namespaces that exist, and delivers nothing into one that belongs to another owner. */
+  claimsNamespaces?: true;
+  /** A label that its namespaces copy from a namespace on the member. */
+  inheritedLabel?: { from: string; label: string; fallback: string };
 }
 
 export interface Member {

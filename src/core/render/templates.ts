@@ -14,7 +14,7 @@ export function providersOf(owner: Owner): string[] {
 }
 
 export function needsMemberNamespaces(owner: Owner): boolean {
-  return owner.fanOut?.selector !== undefined || owner.project !== undefined;
+  return owner.fanOut?.selector !== undefined || owner.inheritedLabel !== undefined;
 }
 
 function withLabels(object: KubeObject, labels: Labels): KubeObject {
@@ -22,13 +22,13 @@ function withLabels(object: KubeObject, labels: Labels): KubeObject {
 }
 
 function fromManifest(manifest: KubeObject, index: number, input: TemplateInput): Template {
-  const label = input.owner.verrazzano ? 'template' : `manifests[${index}]`;
+  const label = input.owner.templateNoun ? 'template' : `manifests[${index}]`;
   const named = `${label} (${describe(manifest.kind, manifest.metadata)})`;
   const object = checkedObject(
     substituted(manifest, input, named, isSecret(manifest), clearancesOfManifest(manifest)),
     named,
   );
-  const inherit = input.owner.project?.inherit;
+  const inherit = input.owner.inheritedLabel;
   if (!inherit || groupKindOf(object) !== '/Namespace') return { label, object };
   const value = input.memberNamespaces.get(inherit.from)?.[inherit.label] ?? inherit.fallback;
   return { label, object: withLabels(object, { [inherit.label]: value, ...object.metadata.labels }) };

@@ -95,7 +95,7 @@ export function aggregate(input: AggregateInput): OwnerStatus {
   // These are present only while true, as kstatus and Verrazzano's clients read them.
   if (ready.status !== 'True')
     conditions.push({ ...ready, type: state === 'Failed' ? 'Stalled' : 'Reconciling', status: 'True' });
-  if (owner.verrazzano) {
+  if (owner.deployConditions) {
     const message = state === 'Succeeded' ? clusters[0]?.message : ready.message;
     conditions.push({ ...ready, type: DEPLOY_CONDITION[state], status: 'True', message });
   }

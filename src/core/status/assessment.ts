@@ -16,8 +16,8 @@ export function worstOf(findings: readonly Finding[]): Finding | undefined {
 }
 
 export function successOf(owner: Owner, objects: number): Finding {
-  const message = owner.verrazzano
-    ? `${owner.verrazzano.noun} ${owner.generation === 1 ? 'created' : 'updated'}`
+  const message = owner.templateNoun
+    ? `${owner.templateNoun} ${owner.generation === 1 ? 'created' : 'updated'}`
     : `${objects} ${objects === 1 ? 'object' : 'objects'} applied`;
   return { reason: 'Applied', message };
 }

@@ -118,7 +118,7 @@ export async function deliver(pass: Pass, entry: ResolvedOwner, rendered: Render
   const waiting = dependencyWait(pass, entry);
   const objects: Delivered[] = [];
   for (const wave of inWaves(rendered.wanted, ({ object }) => object)) {
-    const due = entry.owner.project ? outsideRefusedNamespaces(wave, objects) : wave;
+    const due = entry.owner.claimsNamespaces ? outsideRefusedNamespaces(wave, objects) : wave;
     const unwritten = unwrittenReferences(objects);
     const delivered = await allEnded(
       due.map(async (wanted): Promise<Delivered> => {

@@ -35,7 +35,7 @@ export function unreadUserOf({ hub, member, key, registration }: Pass, copy: Liv
     const entry = other === key ? undefined : hub.desired.viewFor(other, registration);
     if (!entry?.pinned || entry.loaded || member.copies.countOf(other) === 0 || !mayCarry(entry.owner, copy))
       return false;
-    return entry.owner.verrazzano
+    return entry.owner.carriesByName
       ? member.wants.ownersOf(copy.key).includes(other)
       : keysUsedOn(member, other).has(copy.key);
   });
