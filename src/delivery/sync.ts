@@ -176,6 +176,9 @@ async function syncAbsent(pass: Pass): Promise<Outcome> {
   }
   memory.copies.clear();
   memory.contested = 0;
+  // First, or a member that is placed again meanwhile would take our own deletions for someone else's.
+  const unsaved = ordersOf(pass).length > 0 ? await saveInventory(pass, [], []) : [];
+  if (unsaved.length > 0) return stoppedBy(unsaved);
   const pruning = plan(pass, undefined);
   const waiting = entry && pruning.remove.length > 0 ? dependentWait(pass, entry) : undefined;
   const obstacles = waiting
@@ -193,8 +196,6 @@ async function syncAbsent(pass: Pass): Promise<Outcome> {
   if (obstacles.length > 0) return stoppedBy(obstacles, manifests);
   // An owner that is merely absent may be on its way back from a backup.
   if (entry) await forgetRelease(pass);
-  const unsaved = ordersOf(pass).length > 0 ? await saveInventory(pass, [], []) : [];
-  if (unsaved.length > 0) return stoppedBy(unsaved);
   if (entry?.owner.deleting) member.memory.rememberOrder(orderOf(entry.owner, member.name));
   if (blind.length === 0) await settleOrders(pass);
   return { report: { unsure: blind.length > 0 || undefined } };

@@ -28,6 +28,7 @@ function apply(member, secret) {
   Object.assign(secret.metadata, {
     uid: known?.metadata.uid ?? randomUUID(),
     resourceVersion: String(++member.version),
+    managedFields: [{ manager: 'fleetcast', operation: 'Apply', fieldsV1: { 'f:data': { 'f:value': {} } } }],
   });
   member.secrets.set(name, secret);
   for (const watcher of member.watchers)

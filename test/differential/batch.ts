@@ -185,6 +185,7 @@ export class Batch {
       fleetcast: copy && contentOf(copy),
       copy,
       maker: sequence.maker,
+      edited: JSON.stringify(sequence.steps.map((step) => step.edit)),
     };
     const found = differences(outcome.kubectl, outcome.fleetcast);
     const explanations = found.map((difference) => INTENDED.find((each) => each.explains(difference, outcome))?.name);

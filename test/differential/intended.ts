@@ -11,6 +11,8 @@ export interface Outcome {
   copy?: any;
   /** The tool that made the object from the first manifest, if it was adopted. */
   maker?: string;
+  /** The other manager's edits so far, as JSON. */
+  edited?: string;
 }
 
 export interface IntendedDifference {
@@ -127,8 +129,8 @@ export const INTENDED: IntendedDifference[] = [
     explains(difference, outcome) {
       const wanted = manifestAt(outcome.manifests.at(-1), outcome.copy, difference.path);
       const isSet = setsValue(wanted) || wanted === '';
-      if (isSet || difference.type === 'order' || managersAt(outcome.copy, difference.path).includes('fleetcast'))
-        return false;
+      const isOurs = wanted !== null && managersAt(outcome.copy, difference.path).includes('fleetcast');
+      if (isSet || isOurs || difference.type === 'order') return false;
       return isOthers(ownedPath(difference), outcome);
     },
   },
@@ -159,6 +161,42 @@ export const INTENDED: IntendedDifference[] = [
       holds(difference.fleetcast, identities(manifestAt(outcome.manifests.at(-1), outcome.copy, difference.path))),
   },
   {
+    name: 'pull secrets',
+    description:
+      "kubectl replaces a ServiceAccount's `imagePullSecrets` whole; Fleetcast leaves the entries that others have added.",
+    explains({ path }, { manifests, fleetcast, maker, edited }) {
+      if (path[0] !== 'imagePullSecrets') return false;
+      const namesIn = (object): string[] => (object.imagePullSecrets ?? []).map(({ name }) => name);
+      const [wanted, stored] = [namesIn(manifests.at(-1)), namesIn(fleetcast)];
+      const isTheirs = (name: string) =>
+        (maker && namesIn(manifests[0]).includes(name)) || edited?.includes(JSON.stringify(name));
+      const further = stored.filter((name) => !wanted.includes(name));
+      return wanted.every((name) => stored.includes(name)) && further.length > 0 && further.every(isTheirs);
+    },
+  },
+  {
+    name: 'selector',
+    description:
+      'A selector or `nodeSelector` is one value, so Fleetcast removes a key that someone else adds to it; kubectl leaves it.',
+    explains({ path, type }, { manifests, fleetcast }) {
+      const at = path.slice(0, path.findIndex((key) => /selector$/i.test(String(key))) + 1);
+      const wanted = valueAt(manifests.at(-1), at);
+      return (
+        at.length > 0 &&
+        type === 'only kubectl' &&
+        isObject(wanted) &&
+        !setsValue(valueAt(manifests.at(-1), path)) &&
+        holds(valueAt(fleetcast, at), wanted)
+      );
+    },
+  },
+  {
+    name: 'empty list',
+    description: "A custom resource's empty list with keys has no owner, so it stays empty when the manifest drops it.",
+    explains: ({ type, fleetcast }, { kubectl }) =>
+      kubectl.kind === 'Widget' && type === 'only Fleetcast' && Array.isArray(fleetcast) && fleetcast.length === 0,
+  },
+  {
     name: 'placeholder',
     description:
       'kubectl empties a value that a controller has filled; Fleetcast [leaves it](#what-is-left-to-others).',
@@ -179,12 +217,13 @@ export const INTENDED: IntendedDifference[] = [
   {
     name: 'stored null',
     description:
-      'For some nulls kubectl stores an empty value or a zero, and for a null annotation it can drop all the others; Fleetcast leaves out just the null.',
+      'For some nulls kubectl stores an empty value, a zero or a new default, and for a null annotation it can drop all the others; Fleetcast leaves out just the null.',
     explains({ path, type, fleetcast }, { manifests, kubectl }) {
       const manifest = manifests.at(-1);
-      if (type === 'only kubectl') return onlyNulls(manifestAt(manifest, kubectl, path));
+      if (type !== 'only Fleetcast' && onlyNulls(manifestAt(manifest, kubectl, path))) return true;
       const { annotations } = manifest.metadata;
       return (
+        type === 'only Fleetcast' &&
         path[1] === 'annotations' &&
         Object.values(annotations ?? {}).includes(null) &&
         valueAt(manifest, path) === fleetcast

@@ -25,6 +25,7 @@ export function manifestAt(manifest: unknown, live: unknown, [next, ...rest]: Pa
   if (next === undefined || manifest === undefined || isBlank(manifest)) return manifest;
   const below = valueAt(live, [next]);
   const isNamed = Array.isArray(manifest) && isObject(below) && 'name' in below;
+  if (Array.isArray(manifest) && typeof below === 'string') return manifest.find((item) => item === below);
   const own = isNamed ? manifest.findLast((item) => item?.name === below.name) : valueAt(manifest, [next]);
   return manifestAt(own, below, rest);
 }

@@ -1,6 +1,6 @@
 import type { PolicySpec } from '../../api/v1alpha1/common.js';
 import type { FieldSet, KubeObject } from '../../api/kubernetes.js';
-import { fieldOf, mergePatch, replaceAt, stepsOf, valueAt } from '../model/json.js';
+import { fieldOf, isObject, mapValues, mergePatch, replaceAt, stepsOf, valueAt } from '../model/json.js';
 import { targets } from '../render/overrides.js';
 import { ownedFields } from '../merge/managers.js';
 
@@ -21,18 +21,21 @@ export function ignoredOn(object: KubeObject, { ignoreFields = [], ignoreDiffere
   };
 }
 
-/** An index counts in the manifest. An injector can put its own item first, so the live item is found by its name. */
+/**
+ * An index counts in the manifest. An injector can put its own item first, so the live item is found by its name.
+ * The steps end with `-1` at an item that the live list lacks.
+ */
 function stepsInLive(wanted: unknown, live: unknown, [step, ...rest]: readonly string[]): string[] {
   if (step === undefined) return [];
   const item = fieldOf(wanted, step);
   const name = fieldOf(item, 'name');
   const isNamed = (each: unknown): boolean => fieldOf(each, 'name') === name;
-  const hasMoved = name !== undefined && Array.isArray(live) && !isNamed(fieldOf(live, step));
-  const found = hasMoved ? live.findIndex(isNamed) : -1;
-  const own = found < 0 ? step : String(found);
-  return [own, ...stepsInLive(item, fieldOf(live, own), rest)];
+  const hasMoved = name !== undefined && Array.isArray(wanted) && !isNamed(fieldOf(live, step));
+  const own = hasMoved ? String(Array.isArray(live) ? live.findIndex(isNamed) : -1) : step;
+  return hasMoved && own === '-1' ? [own] : [own, ...stepsInLive(item, fieldOf(live, own), rest)];
 }
 
+/** An ignored list item leaves a hole, so that the indexes of the others hold. */
 export function withoutIgnored(object: KubeObject, pointers: readonly string[], manifest = object): KubeObject {
   return pointers.reduce(
     (current, pointer) => replaceAt(current, stepsInLive(manifest, object, stepsOf(pointer)), undefined),
@@ -42,19 +45,21 @@ export function withoutIgnored(object: KubeObject, pointers: readonly string[], 
 
 /** Leaving a field out of an apply would remove it, so ignored fields are sent as they are on the member. */
 export function withLiveValues(object: KubeObject, live: KubeObject, pointers: readonly string[]): KubeObject {
-  return pointers.map(stepsOf).reduce((current, steps) => {
-    const value = valueAt(live, stepsInLive(object, live, steps));
+  const merged = pointers.map(stepsOf).reduce((current, steps) => {
+    const inLive = stepsInLive(object, live, steps);
+    // The item that holds the field is about to be created.
+    if (inLive.length < steps.length) return current;
+    const value = valueAt(live, inLive);
     const ours = steps.reduce<FieldSet | undefined>((fields, step) => fields?.[`f:${step}`], ownedFields(live));
-    if (valueAt(current, steps) !== undefined) return withValueAt(current, steps, value);
-    if (!ours) return current;
+    if (!ours || valueAt(current, steps) !== undefined) return replaceAt(current, steps, value);
     // The manifest no longer sets it.
     const patch = steps.reduceRight((inner, step) => ({ [step]: inner }), value);
     return mergePatch(current, patch) as KubeObject;
   }, object);
+  return merged === object ? object : (withoutHoles(merged) as KubeObject);
 }
 
-/** An item that the member's list lacks is sent as the manifest has it, since a gap in a list would be sent as null. */
-function withValueAt(object: KubeObject, steps: readonly string[], value: unknown): KubeObject {
-  const isItem = Array.isArray(valueAt(object, steps.slice(0, -1)));
-  return isItem && value === undefined ? object : replaceAt(object, steps, value);
+function withoutHoles(value: unknown): unknown {
+  if (Array.isArray(value)) return value.filter((item) => item !== undefined).map(withoutHoles);
+  return isObject(value) ? mapValues(value, withoutHoles) : value;
 }

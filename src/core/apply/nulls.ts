@@ -25,7 +25,10 @@ function pruned(value: unknown, asHelm: boolean, isStringMap = false): unknown {
   const fields = Object.entries(value).flatMap(([name, field]) => {
     if (isStringMap) return field === null && !asHelm ? [] : [[name, field ?? '']];
     if (isUnset([name, field])) return [];
-    return [[name, pruned(field, asHelm, STRING_MAP.test(name))]];
+    // A Service's selector is a map of strings, and a label selector has fields.
+    const isSelector =
+      name === 'selector' && isObject(field) && !('matchLabels' in field || 'matchExpressions' in field);
+    return [[name, pruned(field, asHelm, isSelector || STRING_MAP.test(name))]];
   });
   return Object.fromEntries(fields);
 }

@@ -61,6 +61,7 @@ export function applyFaultOf(refusal: Refusal, groupKind: string, dropsUnknownFi
   if (isByPolicy(message)) return undefined;
   const isUnknown = dropsUnknownFields && message.includes('field not declared in schema');
   if (NOT_FOR_APPLY.test(message) || STALE_VERSION.test(message) || isUnknown) return 'manifest';
+  if (message.includes('duplicate nodePort')) return 'result';
   const isInvalid = code === 422 && !FIXED_RULES.has(groupKind) && classify(refusal, groupKind).reason === 'Rejected';
   return isInvalid ? 'result' : undefined;
 }

@@ -16,8 +16,9 @@ function hasTtl(object: KubeObject): boolean {
   return TTL_FIELDS.some((field) => (fieldAt(object, field) ?? undefined) !== undefined);
 }
 
+/** Any Job may, since a policy on the member can give it a TTL. */
 export function mayEnd(object: KubeObject): boolean {
-  return hasTtl(object) || COLLECTED.has(groupKindOf(object));
+  return hasTtl(object) || COLLECTED.has(groupKindOf(object)) || groupKindOf(object) === 'batch/Job';
 }
 
 /** How an object has ended, if it is one whose deletion afterwards is no drift. */
@@ -29,7 +30,8 @@ export function endingOf(live: KubeObject): Ending | undefined {
     );
   // An evicted Pod has failed too, and is to be created again.
   if (has('Failed', 'Error')) return hasTtl(live) ? 'failed' : undefined;
-  return mayEnd(live) && has('Complete', 'Completed', 'Succeeded', 'Approved') ? 'succeeded' : undefined;
+  const isCollected = hasTtl(live) || COLLECTED.has(groupKindOf(live));
+  return isCollected && has('Complete', 'Completed', 'Succeeded', 'Approved') ? 'succeeded' : undefined;
 }
 
 /** How an object that is gone has ended. One with a TTL that went while nobody watched is taken to have succeeded. */

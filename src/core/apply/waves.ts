@@ -1,4 +1,4 @@
-import { groupKindOf, isBuiltIn } from '../../api/kubernetes.js';
+import { groupKindOf, groupOf, isBuiltIn } from '../../api/kubernetes.js';
 
 const OTHER_BUILT_IN = 'built-in';
 const CUSTOM = 'custom';
@@ -25,13 +25,17 @@ const WAVES: string[][] = [
     .map((kind) => `admissionregistration.k8s.io/${kind}`),
 ];
 const WAVE_OF_KIND = new Map(WAVES.flatMap((kinds, wave) => kinds.map((kind) => [kind, wave] as const)));
+const [BUILT_IN_WAVE = 0, CUSTOM_WAVE = 0] = [OTHER_BUILT_IN, CUSTOM].map((name) => WAVE_OF_KIND.get(name));
 
-export function waveOf(kind: { apiVersion: string; kind: string }): number {
-  return WAVE_OF_KIND.get(groupKindOf(kind)) ?? WAVE_OF_KIND.get(isBuiltIn(kind) ? OTHER_BUILT_IN : CUSTOM) ?? 0;
+/** A copy that an operator finalizes, such as an Ingress, is deleted with the custom resources, unless it is a workload. */
+export function waveOf(kind: { apiVersion: string; kind: string; finalized?: true }): number {
+  if (kind.finalized && groupOf(kind.apiVersion) !== 'apps')
+    return Math.max(CUSTOM_WAVE, waveOf({ ...kind, finalized: undefined }));
+  return WAVE_OF_KIND.get(groupKindOf(kind)) ?? (isBuiltIn(kind) ? BUILT_IN_WAVE : CUSTOM_WAVE);
 }
 
 /** Groups items so that what others need comes first. Deletion takes the groups in reverse. */
-export function inWaves<T>(items: readonly T[], kindOf: (item: T) => { apiVersion: string; kind: string }): T[][] {
+export function inWaves<T>(items: readonly T[], kindOf: (item: T) => Parameters<typeof waveOf>[0]): T[][] {
   const waves = Map.groupBy(items, (item) => waveOf(kindOf(item)));
   return [...waves].sort(([a], [b]) => a - b).map(([, wave]) => wave);
 }

@@ -32,7 +32,7 @@ export class Comparison {
   ) {}
 
   private itemDifference(want: unknown, live: unknown[], owned: FieldSet, path: Path): Path | undefined {
-    if (!isObject(want)) return live.includes(want) ? undefined : path;
+    if (!isObject(want)) return want === undefined || live.includes(want) ? undefined : path;
     const found = Object.entries(owned).flatMap(([step, fields]) => {
       const key = keyIn(step);
       const item = key && hasKey(want, key) ? live.find((each) => hasKey(each, key)) : undefined;
@@ -41,7 +41,9 @@ export class Comparison {
     if (found.length > 0) return found.includes(undefined) ? undefined : found[0];
     // A port with another protocol is another port, also where the manifest leaves the protocol to its default.
     const isSame = (item: unknown): boolean =>
-      !(this.builtIn && fieldOf(item, 'protocol') && !hasKey(want, { protocol: fieldOf(item, 'protocol') })) &&
+      (!fieldOf(item, 'protocol') ||
+        !('port' in want || 'containerPort' in want) ||
+        hasKey(want, { protocol: fieldOf(item, 'protocol') })) &&
       this.difference(want, item, undefined, path) === undefined;
     return live.some(isSame) ? undefined : path;
   }
@@ -71,6 +73,9 @@ export class Comparison {
     if (want === null || want === undefined) return undefined;
     // Removing `allowPrivilegeEscalation: false` is a change, though it looks like a server leaving out a zero.
     if (edit === 'field' && live === undefined && typeof want !== 'object') return path;
+    // `selector: {}` selects everything, and no selector selects nothing. A built-in kind never stores an empty list.
+    const isStored = isObject(want) ? edit === 'field' : Array.isArray(want) && !this.builtIn && !owned;
+    if (isZero(want) && live === undefined && isStored && path[0] !== 'data') return path;
     if (isZero(want) && isZero(live)) return undefined;
     const ownedWhole = path.length > 0 && owned !== undefined && isZero(owned);
     if (ownedWhole && (this.builtIn || !isObject(want))) return undefined;
@@ -78,7 +83,7 @@ export class Comparison {
     if (isObject(want))
       return whole && isZero(want) && !this.builtIn ? path : this.fieldDifference(want, live, owned, path, edit);
     if (!Array.isArray(want)) return owned !== undefined || want === live ? undefined : path;
-    if (!Array.isArray(live) || (whole && live.length !== want.length)) return path;
+    if (!Array.isArray(live) || (whole && live.length !== want.length && !want.includes(undefined))) return path;
     for (const [index, item] of want.entries()) {
       const at = [...path, index];
       // In a list that is not owned whole, others' items may stand beside ours.

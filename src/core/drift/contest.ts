@@ -39,8 +39,10 @@ export function contestMessage({ kind, metadata }: KubeObject, cause: Drift | st
   const rule = (what: string): string => `{target: {kind: ${kind}, name: ${metadata.name}}, ${what}}`;
   const [field, byPointer] = [dotted(cause.path), `jsonPointers: [${pointerTo(cause.path)}]`];
   const setting = `to leave it to them, add ${rule(byPointer)} to spec.policy.ignoreDifferences`;
+  // A manager that changes the key of an item owns another item, so ignoring that manager would not end it.
+  const orManager = typeof cause.path.at(-1) === 'number' ? '' : `, or {managers: [${cause.manager}]}`;
   return cause.manager
-    ? `${field} is changed by ${cause.manager} after each repair; ${setting}, or {managers: [${cause.manager}]}`
+    ? `${field} is changed by ${cause.manager} after each repair; ${setting}${orManager}`
     : `${field} is changed after each repair, by a client that managedFields does not name; ${setting}`;
 }
 

@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { type FieldSet, groupKindOf, isBuiltIn, isSecret, type KubeObject } from '../../api/kubernetes.js';
 import { LAST_APPLIED_ANNOTATION, MARK_ANNOTATIONS, MARK_LABELS } from '../../api/marks.js';
 import { fieldOf, filterEntries, isObject, isSameJson, mapValues, valueAt } from '../model/json.js';
-import { Comparison } from './comparison.js';
-import { hasKey, isEmptySet, keyIn, type Path, pointerTo, SELF } from '../merge/field-set.js';
+import { Comparison, isZero } from './comparison.js';
+import { hasKey, isEmptySet, keyIn, type Path, pointerTo, SELF, valueStep } from '../merge/field-set.js';
 import { isOurs, ownedFields, valuesTaken } from '../merge/managers.js';
 
 function withHashedValues(object: KubeObject): KubeObject {
@@ -51,7 +51,7 @@ export interface Drift {
   path: Path;
   /** Who owns the field now. One that was removed has no owner. */
   manager?: string;
-  /** We still own it, so it may be a webhook's doing and no edit. Only a dry run tells. */
+  /** No manager has taken it, so it may be the doing of a webhook or of the server. Only a dry run tells. */
   unconfirmed?: boolean;
 }
 
@@ -80,7 +80,9 @@ export function driftOf(wanted: KubeObject, live: KubeObject): Drift | undefined
   }
   const owner = path.map((_, index) => taken.get(pointerTo(path.slice(0, index + 1)))).find(Boolean);
   if (owner) return { path: owner.path, manager: owner.by.manager };
-  const unconfirmed = isPlainData && path[0] === 'data' && owned?.['f:data']?.[`f:${path[1]}`] !== undefined;
+  const isOurData = isPlainData && path[0] === 'data' && owned?.['f:data']?.[`f:${path[1]}`] !== undefined;
+  const value = valueAt(wanted, path.map(String));
+  const unconfirmed = isOurData || (typeof value === 'object' && isZero(value));
   return { path, unconfirmed, manager: typeof path.at(-1) === 'number' ? listEditor(live, path) : undefined };
 }
 
@@ -89,15 +91,17 @@ function reordered(wanted: unknown, live: unknown, owned: FieldSet, path: Path):
   const positions: [wanted: number, live: number][] = [];
   for (const [step, below] of Object.entries(owned)) {
     const key = keyIn(step);
-    if (!key && isEmptySet(below)) continue;
+    const isValue = step.startsWith('v:') && path[0] !== 'metadata';
+    if (!key && !isValue && isEmptySet(below)) continue;
+    const isItem = (item: unknown): boolean => (key ? hasKey(item, key) : valueStep(item) === step);
     const stepIn = (value: unknown): string | number =>
-      key && Array.isArray(value) ? value.findIndex((item) => hasKey(item, key)) : step.slice(2);
+      Array.isArray(value) ? value.findIndex(isItem) : step.slice(2);
     const [ours, theirs] = [stepIn(wanted), stepIn(live)];
     const [want, have] = [fieldOf(wanted, String(ours)), fieldOf(live, String(theirs))];
     if (want === undefined || have === undefined) continue;
     const found = reordered(want, have, below, [...path, ours]);
     if (found) return found;
-    if (key) positions.push([Number(ours), Number(theirs)]);
+    if (key ?? isValue) positions.push([Number(ours), Number(theirs)]);
   }
   const inOrder = positions.sort(([a], [b]) => a - b).every(([, at], index) => at >= (positions[index - 1]?.[1] ?? 0));
   return inOrder ? undefined : path;
@@ -129,5 +133,10 @@ export function dataDiffers(wanted: KubeObject, live: KubeObject): boolean {
 
 /** Whether two `compact` objects have the same content, so that a write that turns one into the other is of no use. */
 export function isSameContent(a: KubeObject, b: KubeObject): boolean {
-  return isSameJson({ ...a, metadata: undefined, status: undefined }, { ...b, metadata: undefined, status: undefined });
+  const contentOf = ({ metadata: { labels, annotations }, status: _, ...rest }: KubeObject): unknown => [
+    labels,
+    annotations,
+    rest,
+  ];
+  return isSameJson(contentOf(a), contentOf(b));
 }

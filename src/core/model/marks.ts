@@ -105,7 +105,7 @@ const KEPT_KINDS = new Set([...CONTAINERS, '/PersistentVolume', '/PersistentVolu
 
 export function isKept(object: KubeObject): boolean {
   const prune = object.metadata.annotations?.[names.PRUNE_ANNOTATION];
-  return prune === 'false' || isBootstrapped(object) || (prune !== 'true' && KEPT_KINDS.has(groupKindOf(object)));
+  return prune === 'false' || (prune !== 'true' && (KEPT_KINDS.has(groupKindOf(object)) || isBootstrapped(object)));
 }
 
 /** Who may take back a kept object: any owner of the hub if it is a container, else an owner of the same name. */
@@ -138,6 +138,8 @@ function marksOf({ labels = {}, annotations = {} }: KubeObject['metadata'], key:
   return marks;
 }
 
+const KUBERNETES_FINALIZER = /^((\S+\.)?kubernetes\.io\/|foregroundDeletion$|orphan$)/;
+
 export function copyOf(object: KubeObject): Copy {
   const { apiVersion, kind, metadata } = object;
   const key = copyKeyOf(object);
@@ -151,6 +153,7 @@ export function copyOf(object: KubeObject): Copy {
     resourceVersion: metadata.resourceVersion ?? '',
     terminating: metadata.deletionTimestamp !== undefined,
     kept: isKept(object),
+    finalized: metadata.finalizers?.some((name) => !KUBERNETES_FINALIZER.test(name)) || undefined,
     marks: marksOf(metadata, key),
     leftBy: metadata.annotations?.[names.LEFT_BY_ANNOTATION],
     leftByVerrazzano: metadata.labels?.[names.VERRAZZANO_MANAGED_LABEL] === 'true',

@@ -151,6 +151,8 @@ export interface Copy {
   terminating: boolean;
   /** Never deleted, only let go of. */
   kept: boolean;
+  /** An operator has put a finalizer on it. */
+  finalized?: true;
   marks?: Marks;
   leftBy?: string;
   leftByVerrazzano: boolean;

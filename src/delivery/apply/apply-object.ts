@@ -157,10 +157,13 @@ export class ObjectDelivery {
       this.knownRefusal() ??
       (live ? undefined : this.overLimit());
     if (obstacle) return this.blocked(obstacle);
-    const isRepair = step === 'repair' || (step === 'mark' && live?.uid === memory.uid && !live?.marks?.hub);
-    const cause = differences.drift ?? (live ? "loses Fleetcast's labels or annotations" : 'is deleted');
+    const isReplaced = ownership === 'adopt' && memory.digest === digest;
+    const isStripped = step === 'mark' && live?.uid === memory.uid && !live?.marks?.hub;
+    const isRepair = step === 'repair' || isReplaced || isStripped;
+    const fate = isReplaced ? 'is replaced' : live ? "loses Fleetcast's labels or annotations" : 'is deleted';
+    const cause = differences.drift ?? fate;
     const contested = isRepair ? this.repairs.needed(cause) : undefined;
-    if (contested) return { wanted, copy: live, fault: this.about(contested) };
+    if (contested) return { wanted, copy: isReplaced ? undefined : live, fault: this.about(contested) };
 
     if (live && this.content.ignored.pointers.length > 0 && !this.read) {
       await this.look();

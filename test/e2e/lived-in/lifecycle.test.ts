@@ -61,6 +61,30 @@ describe('a Job with a TTL', () => {
 });
 
 describe('order and sharing', () => {
+  test.concurrent('an operator also waits for a built-in object that it finalizes', async () => {
+    const service = objectOf('v1', 'Service', 's', { spec: { ports: [{ port: 80 }] } });
+    const owner = await deliver('balancer', { manifests: [service, deployment('operator')] });
+    await scene.oslo.patch('Service/balancer/s', { metadata: { finalizers: ['example.com/balancer'] } });
+    await hub.delete(owner);
+    await untilStatus('balancer', { reason: 'Deleting', message: expect.stringContaining('Service balancer/s') });
+    await consistently(async () => expect(await get('Deployment/balancer/operator')).toBeDefined());
+    await scene.oslo.patch('Service/balancer/s', { metadata: { finalizers: null } });
+    await untilGone(hub, owner, PATIENT);
+  });
+
+  test.concurrent('a member that is placed again during a slow deletion gets all its copies back', async () => {
+    const slow = objectOf('v1', 'ServiceAccount', 'slow', { metadata: { finalizers: ['kubernetes.io/slow'] } });
+    const spec = { policy: { drift: 'Report' }, manifests: [slow, jobWithTtl('sleep')] };
+    await write('again', spec);
+    await untilStatus('again', { message: expect.stringContaining('has not completed') });
+    await write('again', { ...spec, placement: { clusters: [] } });
+    await gone('Job/again/task');
+    await write('again', spec);
+    await until(scene.oslo, 'Job/again/task', {}, PATIENT);
+    await scene.oslo.patch('ServiceAccount/again/slow', { metadata: { finalizers: null } });
+    await untilStatus('again', { message: expect.stringMatching(/has not completed$/) });
+  });
+
   test.concurrent(
     'an operator goes only after the custom resource that it finalizes, and its rights after it',
     async () => {
@@ -214,6 +238,40 @@ describe('a fight', () => {
     await until(scene.oslo, `ConfigMap/${name}/d`, { data: { size: '1' } });
   });
 
+  test.concurrent('over a list item that is removed ends with the setting that the message names', async () => {
+    const env = ['A', 'B', 'C'].map((name) => ({ name, value: name }));
+    const manifests = (image: string) => [deployment('web', { template: podTemplate({ env, image }) })];
+    const path = '/spec/template/spec/containers/0/env/1';
+    const containerIn = (object) => object.spec.template.spec.containers[0];
+    await deliver('stripped', { manifests: manifests('web:1') });
+    const isDue = (object) => containerIn(object).env.length === 3;
+    const stop = controller('stripper', scene.oslo, '/apis/apps/v1/namespaces/stripped/deployments/web', isDue, [
+      { op: 'remove', path },
+    ]);
+    try {
+      await untilStatus('stripped', contested(new RegExp(`jsonPointers: \\[${path}\\]`)));
+      await deliver('stripped', {
+        policy: { ignoreDifferences: [{ jsonPointers: [path] }] },
+        manifests: manifests('web:2'),
+      });
+      await expectLeftAlone(scene.oslo, { namespace: 'stripped' }, () => Promise.resolve());
+    } finally {
+      await stop();
+    }
+    expect(containerIn(await get('Deployment/stripped/web'))).toMatchObject({ image: 'web:2', env: [env[0], env[2]] });
+  });
+
+  test.concurrent('with a client that replaces an adopted copy shows too', async () => {
+    await deliver('replaced', { policy: { existing: 'Adopt' }, manifests: [configMap('c')] });
+    const theirs = { metadata: { name: 'c' }, data: { key: 'theirs' } };
+    await eventually(async () => {
+      await scene.oslo.delete('ConfigMap/replaced/c').catch(() => undefined);
+      await scene.oslo.request('POST', '/api/v1/namespaces/replaced/configmaps', theirs).catch(() => undefined);
+      await until(scene.oslo, 'ConfigMap/replaced/c', { data: { key: 'value' } });
+      expect(await statusOf('replaced')).toMatchObject(contested(/is replaced again/));
+    }, PATIENT);
+  });
+
   test.concurrent('over the existence of a copy shows too', async () => {
     // The garbage collector deletes what has an owner that does not exist.
     const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'none', uid: crypto.randomUUID() }];
@@ -228,6 +286,11 @@ test('a restart remembers finished Jobs, reported deletions and contests', async
   await deliver('reported', { policy: { drift: 'Report' }, manifests: ['a', 'b', 'c'].map((name) => configMap(name)) });
   for (const name of ['a', 'b']) await scene.oslo.delete(`ConfigMap/reported/${name}`);
   await untilStatus('reported', { reason: 'Drifted', message: expect.stringContaining('(and 1 more)') });
+  await deliver('given', { manifests: [job('task')] });
+  await patchAs('policy', scene.oslo, '/apis/batch/v1/namespaces/given/jobs/task', {
+    spec: { ttlSecondsAfterFinished: 1 },
+  });
+  await gone('Job/given/task');
   await write('unseen', { manifests: [jobWithTtl('sleep')] });
   await untilStatus('unseen', { message: expect.stringContaining('has not completed') });
   await deliver('still', { manifests: [configMap('c', { size: '1' })] });
@@ -262,7 +325,9 @@ test('a restart remembers finished Jobs, reported deletions and contests', async
 
   await sync('reported');
   await untilStatus('reported', { reason: 'Applied' });
-  const owners = ['once', 'failing', 'running', 'unseen', 'reported'].map((name) => `ClusterPropagation/${name}`);
+  const owners = ['once', 'failing', 'running', 'unseen', 'given', 'again', 'reported'].map(
+    (name) => `ClusterPropagation/${name}`,
+  );
   await Promise.all(owners.map((owner) => hub.delete(owner).then(() => untilGone(hub, owner, PATIENT))));
   const records = await hub.list<any>(`ConfigMap/${SYSTEM_NAMESPACE}`);
   expect(records.flatMap(({ data = {} }) => Object.keys(data)).filter((key) => key.startsWith('inventory.'))).toEqual(

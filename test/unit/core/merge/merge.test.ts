@@ -264,3 +264,16 @@ test('a null is left out as kubectl leaves it out, and read as Helm reads it in 
   expect(withoutTypedNulls(custom, schema, false)).toEqual({ free: { a: null }, child: {} });
   expect(withoutTypedNulls(custom, schema, true)).toEqual({ note: null, free: { a: null }, child: {} });
 });
+
+test("a blank value in a chart's Service selector stays, so that it selects no more than with Helm", () => {
+  const service = (selector: object) => ({
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: 'x' },
+    spec: { selector },
+  });
+  expect(withoutNulls(service({ app: 'web', track: null }), true)).toEqual(service({ app: 'web', track: '' }));
+  expect(withoutNulls(service({ matchLabels: {}, matchExpressions: null }), true)).toEqual(
+    service({ matchLabels: {} }),
+  );
+});

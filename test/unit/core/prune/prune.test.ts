@@ -146,3 +146,10 @@ describe('the right to write an existing object', () => {
     expect(step.reason ?? step).toBe(expected);
   });
 });
+
+test("a binding that only copies the label of Kubernetes' own is deleted like any other", () => {
+  const labels = { 'kubernetes.io/bootstrapping': 'rbac-defaults' };
+  const isKept = (name: string) =>
+    copyOf({ apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRoleBinding', metadata: { name, labels } }).kept;
+  expect(['cluster-admin', 'contractor'].map(isKept)).toEqual([true, false]);
+});
