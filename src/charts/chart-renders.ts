@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Settings } from '../config/settings.js';
@@ -21,6 +20,7 @@ import { ApiError } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { SecretStore, StoreError } from '../kube/secret-store.js';
 import { restAfter, SharedWork } from '../sources/render/shared-work.js';
+import { EventEmitter } from '../telemetry/events.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { DigestKey } from '../coordination/digest-key.js';
 import { Releases } from './releases.js';

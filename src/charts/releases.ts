@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { CONFIG_MAP } from '../api/kinds.js';
 import type { KubeObject, ObjectMeta } from '../api/kubernetes.js';
@@ -12,6 +11,7 @@ import { hasCode } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
 import { STORE_LABEL, StoreError } from '../kube/secret-store.js';
+import { EventEmitter } from '../telemetry/events.js';
 
 /** These names are stored data: every later release must read them. */
 const PURPOSE = 'release';

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { CONFIG_MAP } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
@@ -24,6 +23,7 @@ import type { RequestOptions } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
+import { EventEmitter } from '../telemetry/events.js';
 import { log } from '../telemetry/log.js';
 
 function pageOf(object: KubeObject): RecordPage {

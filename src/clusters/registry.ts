@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { MEMBER_CLUSTER } from '../api/kinds.js';
 import type { KubeObject, ObjectMeta } from '../api/kubernetes.js';
@@ -10,6 +9,7 @@ import { memberOf, UNREGISTERED_LOCAL } from '../core/model/member.js';
 import type { Member } from '../core/model/model.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
+import { EventEmitter } from '../telemetry/events.js';
 
 export interface Registration {
   member: Member;

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { EventEmitter } from 'node:events';
 import { hostname, networkInterfaces } from 'node:os';
 import { Injectable } from '@nestjs/common';
 import { LEASE } from '../api/kinds.js';
@@ -11,6 +10,7 @@ import { pathOf } from '../kube/client.js';
 import { hasCode, ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
+import { EventEmitter } from '../telemetry/events.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { Expiries, type Lease, LEASE_LABEL, LEASE_SECONDS, leaseOf, renewed, REPLICA_PREFIX } from './leases.js';

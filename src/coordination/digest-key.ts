@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { SECRET } from '../api/kinds.js';
 import { DIGEST_KEY_SECRET } from '../api/marks.js';
@@ -8,6 +7,7 @@ import { digestKeyIn, keyedHash } from '../core/model/marks.js';
 import { ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
+import { EventEmitter } from '../telemetry/events.js';
 import { log, messageOf } from '../telemetry/log.js';
 
 /** The key of every hash that leaves the process. All replicas share it through a Secret. */

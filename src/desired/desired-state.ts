@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { NAMESPACE } from '../api/kinds.js';
 import type { Labels } from '../api/kubernetes.js';
@@ -17,6 +16,7 @@ import { Informer } from '../kube/informer.js';
 import { SourceContents } from '../sources/render/contents.js';
 import { ChartRenders } from '../charts/chart-renders.js';
 import { DigestKey } from '../coordination/digest-key.js';
+import { EventEmitter } from '../telemetry/events.js';
 import { History } from './history.js';
 import { MaterialsFeed } from './materials-feed.js';
 import { OwnerCache, type StoredOwner } from './owner-cache.js';

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../config/settings.js';
 import { adapt } from '../core/adapters/adapt.js';
@@ -9,6 +8,7 @@ import { revisionsInUse } from '../core/rollout/stages.js';
 import { Hub } from '../kube/hub.js';
 import { SecretStore } from '../kube/secret-store.js';
 import { backoffMs } from '../workqueue/backoff.js';
+import { EventEmitter } from '../telemetry/events.js';
 import { log, messageOf } from '../telemetry/log.js';
 import type { StoredOwner } from './owner-cache.js';
 

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { CRD, crdNameOf, OWNER_KINDS, type OwnerKind, ownerKind } from '../api/kinds.js';
 import type { KubeObject, ObjectMeta } from '../api/kubernetes.js';
@@ -16,6 +15,7 @@ import { METADATA_ONLY } from '../kube/client.js';
 import { hasCode } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
+import { EventEmitter } from '../telemetry/events.js';
 import { log } from '../telemetry/log.js';
 import { adapt, isTooDeep } from '../core/adapters/adapt.js';
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { EventEmitter } from 'node:events';
+import { EventEmitter } from '../telemetry/events.js';
 import type { RedisLink } from './redis-link.js';
 
 /** Messages between replicas. They can be lost, and `RedisLink` then reports a recovery. */

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { EventEmitter } from 'node:events';
+import { once } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { Redis, type RedisOptions } from 'ioredis';
 import { Settings } from '../config/settings.js';
+import { EventEmitter } from '../telemetry/events.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { type RedisAddress, redisAddress } from './redis-url.js';
 
@@ -67,7 +68,7 @@ export class RedisLink extends EventEmitter<{ recovered: [] }> {
   /** Starts the regular check, and resolves after the first. */
   async start(): Promise<void> {
     if (this.commands.status !== 'ready') {
-      await EventEmitter.once(this.commands, 'ready', { signal: AbortSignal.timeout(2000) }).catch(() => undefined);
+      await once(this.commands, 'ready', { signal: AbortSignal.timeout(2000) }).catch(() => undefined);
     }
     await this.check();
   }

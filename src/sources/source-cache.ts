@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { CRD, crdNameOf, type KindDefinition } from '../api/kinds.js';
 import { type KubeObject, withoutManagedFields } from '../api/kubernetes.js';
@@ -6,6 +5,7 @@ import { SOURCE_KINDS } from '../api/v1alpha1/sources.js';
 import { hasCode } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
+import { EventEmitter } from '../telemetry/events.js';
 import { log } from '../telemetry/log.js';
 import { sourceKeyOf } from './store.js';
 

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { CONFIG_MAP, type Resource, SECRET } from '../../api/kinds.js';
 import { groupKindOf, groupOf, type KubeObject } from '../../api/kubernetes.js';
 import { HUB_LABEL } from '../../api/marks.js';
@@ -10,6 +9,7 @@ import type { Address, KubeClient } from '../../kube/client.js';
 import type { Discovery } from '../../kube/discovery.js';
 import { hasCode } from '../../kube/errors.js';
 import { Informer } from '../../kube/informer.js';
+import { EventEmitter } from '../../telemetry/events.js';
 
 /** A kind stays on record after its CRD is gone, and need not be looked for in every sync. */
 const UNSERVED_MS = 30_000;
