@@ -164,7 +164,7 @@ export class Applier {
 
   private patch(live: KubeObject, after: KubeObject, dryRunFirst: boolean): Promise<KubeObject> {
     const options = this.asUpdate();
-    const rehearse = !this.options.dryRun && (options.dryRunFirst || dryRunFirst);
+    dryRunFirst = !this.options.dryRun && (options.dryRunFirst || dryRunFirst);
     return this.client.jsonPatch(this.resource, live.metadata, patchBetween(live, after), { ...options, dryRunFirst });
   }
 

@@ -131,7 +131,7 @@ export class Runner {
     };
     const memory = member.memory.of(key, entry?.owner.uid);
     // A write that is likely to be refused again is tried as a dry run, so that a failure at rest sends no writes.
-    const fence = { guard, rehearse: hasFailed(member.name, entry, memory) };
+    const fence = { guard, dryRunFirst: hasFailed(member.name, entry, memory) };
     return { hub, member, key, entry, registration, memory, beginWork, fence };
   }
 
