@@ -1,0 +1,215 @@
+import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
+import { CONFIG_MAP } from '../../../src/api/kinds.js';
+import { ApiError } from '../../../src/kube/errors.js';
+import type { ListWatch } from '../../../src/kube/list-watch.js';
+import { log } from '../../../src/telemetry/log.js';
+
+// The fake clock does not reach this module.
+jest.unstable_mockModule('node:timers/promises', () => ({
+  setTimeout: (ms: number, _: unknown, { signal }) =>
+    new Promise((resolve, reject) => {
+      setTimeout(resolve, ms);
+      signal.addEventListener('abort', reject);
+    }),
+}));
+const { Informer } = await import('../../../src/kube/informer.js');
+
+beforeEach(() => void jest.useFakeTimers());
+afterEach(() => void jest.useRealTimers().restoreAllMocks());
+
+const tick = (ms = 0) => jest.advanceTimersByTimeAsync(ms);
+
+/** `a@3` is the object `a` at resourceVersion 3. */
+function objectOf(text: string, uid = 'uid') {
+  const [name, resourceVersion] = text.split('@');
+  return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: name!, resourceVersion, uid } };
+}
+
+/** An informer whose lists and watches the test answers. */
+function scripted(listener?: (now?: string) => void) {
+  const calls: string[] = [];
+  const changes: string[] = [];
+  const health: (string | undefined)[] = [];
+  let open: PromiseWithResolvers<any> & { visit: (...args: any[]) => void };
+  const begin = (call: string, visit, signal: AbortSignal) => {
+    calls.push(call);
+    const request = (open = { ...Promise.withResolvers<any>(), visit });
+    signal.addEventListener('abort', () => request.reject(new Error('aborted')));
+    return request.promise;
+  };
+  const source: ListWatch = {
+    list: (visit, signal) => begin('list', visit, signal),
+    watch: (version, visit, signal) => begin(`watch from ${version}`, visit, signal),
+  };
+  const informer = new Informer<string>(source, CONFIG_MAP, {
+    keep: ({ metadata }) => `${metadata.name}@${metadata.resourceVersion}`,
+    onChange: (now, before, missed) => {
+      changes.push(`${before ?? ''}>${now ?? ''}${missed ? ' missed' : ''}`);
+      listener?.(now);
+    },
+    onHealth: (error) => {
+      health.push(error?.message);
+      listener?.();
+    },
+  });
+  return {
+    informer,
+    calls,
+    changes,
+    health,
+    list: (version: number, objects: string[], uid?: string) => {
+      for (const text of objects) open.visit(objectOf(text, uid));
+      open.resolve(String(version));
+      return tick();
+    },
+    send: (type: string, text: string) => open.visit(type, objectOf(text)),
+    timeOut: () => (open.resolve(undefined), tick()),
+    /** Fails the list or watch that is open, and by default waits out the backoff. */
+    fail: (error = new Error('down'), ms = 10_000) => (open.reject(error), tick(ms)),
+  };
+}
+
+async function listed(version: number, objects: string[]) {
+  const scene = scripted();
+  await scene.list(version, objects);
+  scene.changes.length = 0;
+  return scene;
+}
+
+describe('list and watch', () => {
+  test('the list fills the cache, and events keep it current', async () => {
+    const { informer, list, send, calls, changes } = scripted();
+    await list(5, ['a@1', 'b@2']);
+    await informer.ready();
+    send('ADDED', 'c@6');
+    send('MODIFIED', 'a@7');
+    send('DELETED', 'b@8');
+    expect(calls).toEqual(['list', 'watch from 5']);
+    expect(changes).toEqual(['>a@1', '>b@2', '>c@6', 'a@1>a@7', 'b@2>']);
+    expect([informer.values(), informer.get({ name: 'a' })]).toEqual([['a@7', 'c@6'], 'a@7']);
+  });
+
+  test('a watch that times out resumes from the last bookmark, without a list', async () => {
+    const { send, timeOut, calls, changes } = await listed(5, []);
+    send('BOOKMARK', '@9');
+    await timeOut();
+    expect([calls, changes]).toEqual([['list', 'watch from 5', 'watch from 9'], []]);
+  });
+
+  test('after a broken watch, a list reports only the differences', async () => {
+    const { fail, list, changes } = await listed(5, ['same@1', 'changed@2', 'gone@3']);
+    await fail(new ApiError(410, {}));
+    await list(9, ['same@1', 'changed@7', 'new@8']);
+    expect(changes).toEqual(['gone@3> missed', 'changed@2>changed@7', '>new@8']);
+  });
+
+  test('a list is believed when the server was restored or rebuilt', async () => {
+    const { fail, list, changes, calls } = await listed(9, ['a@8', 'b@2']);
+    await fail();
+    await list(4, ['a@3', 'b@2'], 'another uid');
+    expect([changes, calls.at(-1)]).toEqual([['a@8>a@3', 'b@2>b@2'], 'watch from 4']);
+  });
+
+  test('stop ends the loop, and whoever waits for the first list', async () => {
+    const { informer, calls, health } = scripted();
+    informer.stop();
+    await expect(informer.ready()).rejects.toThrow('aborted');
+    await tick(60_000);
+    expect([calls, health]).toEqual([['list'], []]);
+  });
+});
+
+describe('a list that fails', () => {
+  test('rejects ready until one succeeds', async () => {
+    const { informer, fail, list } = scripted();
+    await fail();
+    await expect(informer.ready()).rejects.toThrow('down');
+    await list(1, []);
+    await expect(informer.ready()).resolves.toBeUndefined();
+  });
+
+  test('leaves the cache as it was, and each change of health is reported once', async () => {
+    const { informer, fail, list, changes, health } = await listed(5, ['a@1']);
+    for (let times = 0; times < 3; times++) await fail();
+    expect([informer.values(), informer.error?.message]).toEqual([['a@1'], 'down']);
+    await list(6, ['a@1']);
+    expect([changes, health]).toEqual([[], ['down', undefined]]);
+  });
+
+  test.each([
+    [500, 3000],
+    [403, 10_000],
+  ])('with %d is retried with a backoff of up to %d ms', async (code, capMs) => {
+    const { fail, calls } = scripted();
+    await fail(new ApiError(code, {}), 50);
+    expect(calls).toHaveLength(2);
+    for (let times = 0; times < 10; times++) await fail(new ApiError(code, {}));
+    await fail(new ApiError(code, {}), capMs * 0.7);
+    expect(calls).toHaveLength(12);
+    await tick(capMs * 0.3);
+    expect(calls).toHaveLength(13);
+  });
+});
+
+describe('our own requests', () => {
+  test('older events do not undo a write', async () => {
+    const { informer, send, changes } = await listed(5, ['a@1']);
+    informer.put(objectOf('a@9'));
+    send('MODIFIED', 'a@6');
+    send('DELETED', 'a@7');
+    send('ADDED', 'a@9');
+    expect([changes, informer.values()]).toEqual([['a@1>a@9'], ['a@9']]);
+  });
+
+  test('a late response does not bring back what the watch saw deleted', async () => {
+    const { informer, send } = await listed(5, ['a@1']);
+    send('DELETED', 'a@8');
+    informer.put(objectOf('a@7'));
+    expect(informer.size).toBe(0);
+  });
+
+  test('a write during a list is kept only if it is newer than the list', async () => {
+    const { informer, fail, list } = await listed(5, []);
+    await fail();
+    informer.put(objectOf('older@6'));
+    informer.put(objectOf('newer@9'));
+    await list(8, []);
+    expect(informer.values()).toEqual(['newer@9']);
+  });
+
+  test('evict forgets only the object with that UID', async () => {
+    const { informer, changes } = await listed(5, ['a@1', 'b@2']);
+    informer.evict({ name: 'a' }, 'another uid');
+    informer.evict({ name: 'b' }, 'uid');
+    expect([changes, informer.values()]).toEqual([['b@2>'], ['a@1']]);
+  });
+
+  test('refresh waits for a list that began after the call', async () => {
+    const { informer, list, calls } = await listed(5, []);
+    const seen: string[][] = [];
+    const refresh = () => void informer.refresh().then(() => seen.push(informer.values()));
+    refresh();
+    await tick();
+    refresh();
+    await list(6, ['a@6']);
+    await list(7, ['a@7']);
+    expect(seen).toEqual([['a@6'], ['a@7']]);
+    expect(calls).toEqual(['list', 'watch from 5', 'list', 'list', 'watch from 7']);
+  });
+});
+
+test('a listener that throws is logged, and loses no later event of a list or a watch', async () => {
+  const logged = jest.spyOn(log, 'error').mockImplementation(() => undefined);
+  const { informer, fail, list, send, changes, calls } = scripted((now) => {
+    if (!now || now.startsWith('bad')) throw new Error('no');
+  });
+  await fail();
+  await list(5, ['bad@1', 'a@2']);
+  send('MODIFIED', 'bad@6');
+  send('DELETED', 'bad@7');
+  send('MODIFIED', 'a@8');
+
+  expect(changes).toEqual(['>bad@1', '>a@2', 'bad@1>bad@6', 'bad@6>', 'a@2>a@8']);
+  expect([informer.error, calls]).toEqual([undefined, ['list', 'list', 'watch from 5']]);
+  expect(logged.mock.calls).toEqual(Array(5).fill([{ event: 'ConfigMap' }, 'A listener failed: no']));
+});
