@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { SECRET } from '../api/kinds.js';
 import { DIGEST_KEY_SECRET } from '../api/marks.js';
 import { Settings } from '../config/settings.js';
@@ -9,13 +9,14 @@ import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
 import { EventEmitter } from '../telemetry/events.js';
 import { log, messageOf } from '../telemetry/log.js';
+import { WorkQueue } from '../workqueue/work-queue.js';
 
 /** The key of every hash that leaves the process. All replicas share it through a Secret. */
 @Injectable()
-export class DigestKey extends EventEmitter<{ change: [] }> {
+export class DigestKey extends EventEmitter<{ change: [] }> implements OnApplicationShutdown {
   private key: Buffer = randomBytes(32);
   private informer: Informer<Buffer> | undefined;
-  private retry: NodeJS.Timeout | undefined;
+  private readonly restores = new WorkQueue({ reconcile: () => this.restore() });
 
   constructor(
     private readonly hub: Hub,
@@ -30,13 +31,13 @@ export class DigestKey extends EventEmitter<{ change: [] }> {
       namespace: this.settings.namespace,
       fieldSelector: `metadata.name=${DIGEST_KEY_SECRET}`,
       keep: digestKeyIn,
-      onChange: (now): void => (now ? this.use(now) : this.restore()),
+      onChange: (now): void => (now ? this.use(now) : this.restores.add(DIGEST_KEY_SECRET)),
     });
   }
 
-  stop(): void {
+  onApplicationShutdown(): void {
     this.informer?.stop();
-    clearTimeout(this.retry);
+    this.restores.stop();
   }
 
   hash(content: unknown, length: number): string {
@@ -54,11 +55,11 @@ export class DigestKey extends EventEmitter<{ change: [] }> {
     else await this.readOrCreate();
   }
 
-  /** Writing the same key back spares every copy a rewrite. */
-  private restore(): void {
-    this.readOrCreate().catch((error: unknown) => {
+  /** Writes the same key back, since a new one would make every copy be rewritten. */
+  private restore(): Promise<number | void> {
+    return this.readOrCreate().catch((error: unknown) => {
       log.warn(`Secret ${DIGEST_KEY_SECRET} is gone and cannot be written back: ${messageOf(error)}`);
-      this.retry = setTimeout(() => this.restore(), 10_000).unref();
+      return 10_000;
     });
   }
 

@@ -98,7 +98,6 @@ export class DesiredState extends EventEmitter<{
 
   stop(): void {
     this.namespaces?.stop();
-    this.key.stop();
     this.charts.releases.stop();
     this.cache.stop();
     for (const feed of this.feeds.values()) feed.close();

@@ -1,32 +1,49 @@
 import { randomUUID } from 'node:crypto';
+import type { OnModuleInit } from '@nestjs/common';
+import type { ZodType } from 'zod';
 import { EventEmitter } from '../telemetry/events.js';
+import type { Metrics } from '../telemetry/metrics.js';
 import type { RedisLink } from './redis-link.js';
 
 /** Messages between replicas. They can be lost, and `RedisLink` then reports a recovery. */
-export class Bus<Message> extends EventEmitter<{ message: [Message] }> {
+export class Bus<Message> extends EventEmitter<{ message: [Message] }> implements OnModuleInit {
   private readonly sender = randomUUID();
   private readonly channel: string;
 
-  constructor(private readonly redis: RedisLink) {
+  constructor(
+    private readonly redis: RedisLink,
+    private readonly metrics: Metrics,
+    private readonly schema: ZodType<Message>,
+  ) {
     super();
     // Channels are shared by all databases of a server.
     this.channel = `${redis.prefix}:${redis.commands.options.db ?? 0}:messages:v1`;
-    const subscriber = redis.connect({ maxRetriesPerRequest: null, autoResubscribe: false });
+  }
+
+  onModuleInit(): void {
+    const subscriber = this.redis.connect({ maxRetriesPerRequest: null, autoResubscribe: false });
     subscriber.on('ready', () => {
       subscriber.subscribe(this.channel).then(
-        () => redis.markLost(),
+        () => this.redis.markLost(),
         () => subscriber.disconnect(true),
       );
     });
-    subscriber.on('message', (_channel, text) => {
-      if (!text.startsWith(this.sender)) this.emit('message', JSON.parse(text.slice(this.sender.length)) as Message);
-    });
+    subscriber.on('message', (_channel, text) => this.receive(text));
   }
 
-  /** This replica's listeners get the message directly, so they get it while Redis is away as well. */
+  /** This replica's listeners get the message directly, so they get it while Redis is down as well. */
   publish(message: Message, { localOnly = false } = {}): void {
     this.emit('message', message);
     if (localOnly) return;
     this.redis.commands.publish(this.channel, this.sender + JSON.stringify(message)).catch(() => this.redis.markLost());
+  }
+
+  private receive(text: string): void {
+    if (text.startsWith(this.sender)) return;
+    try {
+      this.emit('message', this.schema.parse(JSON.parse(text.slice(this.sender.length))));
+    } catch {
+      this.metrics.droppedMessages.inc();
+    }
   }
 }

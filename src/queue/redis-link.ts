@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { Redis, type RedisOptions } from 'ioredis';
 import { Settings } from '../config/settings.js';
 import { EventEmitter } from '../telemetry/events.js';
@@ -15,7 +15,7 @@ const COMMAND_TIMEOUT_MS = 10_000;
  * after something may have been lost: a reconnect, a refused command, or a database that was emptied.
  */
 @Injectable()
-export class RedisLink extends EventEmitter<{ recovered: [] }> {
+export class RedisLink extends EventEmitter<{ recovered: [] }> implements OnModuleInit, OnApplicationShutdown {
   readonly prefix: string;
   /** Fails at once while Redis is away, instead of piling up commands. */
   readonly commands: Redis;
@@ -35,11 +35,17 @@ export class RedisLink extends EventEmitter<{ recovered: [] }> {
     this.address = redisAddress(settings.redisUrl, settings.redisCaFile);
     this.prefix = `fleetcast:${settings.hubId}`;
     this.commands = this.connect({
+      lazyConnect: true,
       enableOfflineQueue: false,
       maxRetriesPerRequest: 0,
       commandTimeout: COMMAND_TIMEOUT_MS,
     });
-    this.problem = this.sentenceFor(this.connectionError);
+    this.problem = this.explain(this.connectionError);
+  }
+
+  onModuleInit(): void {
+    // The client keeps retrying, and `check` reports the failure.
+    this.commands.connect().catch(() => undefined);
   }
 
   connect(options: RedisOptions): Redis {
@@ -73,7 +79,7 @@ export class RedisLink extends EventEmitter<{ recovered: [] }> {
     await this.check();
   }
 
-  close(): void {
+  onApplicationShutdown(): void {
     this.closed = true;
     clearTimeout(this.timer);
     for (const client of this.clients) client.disconnect();
@@ -85,7 +91,7 @@ export class RedisLink extends EventEmitter<{ recovered: [] }> {
       // A write, because a Redis that is out of memory still answers reads.
       const [, epoch] = await Promise.all([this.commands.set(key, randomUUID(), 'NX'), this.commands.get(key)]);
       const recovered = this.epoch !== null && (this.lost || epoch !== this.epoch);
-      // Each new connection counts as a loss, also those of a normal start, which are no news.
+      // The connections of a normal start also count as losses, and are not worth a log line.
       const level = this.problem !== undefined || epoch !== this.epoch ? 'info' : 'debug';
       [this.problem, this.epoch, this.lost] = [undefined, epoch, false];
       if (recovered) {
@@ -94,14 +100,14 @@ export class RedisLink extends EventEmitter<{ recovered: [] }> {
       }
     } catch (error) {
       const connected = this.commands.status === 'ready';
-      const problem = this.sentenceFor(connected ? messageOf(error) : this.connectionError);
+      const problem = this.explain(connected ? messageOf(error) : this.connectionError);
       if (!this.problem && !this.closed) log.error(problem);
       [this.problem, this.lost] = [problem, true];
     }
     if (!this.closed) this.timer = setTimeout(() => void this.check(), CHECK_MS);
   }
 
-  private sentenceFor(cause: string): string {
+  private explain(cause: string): string {
     let advice = 'start it, or point REDIS_URL at a running Redis or Valkey';
     if (/WRONGPASS|NOAUTH/.test(cause)) advice = 'correct the user and password in REDIS_URL';
     if (/OOM/.test(cause)) advice = 'raise its maxmemory';

@@ -3,14 +3,12 @@ import { Importer } from '../clusters/import/importer.js';
 import { ClusterRecords } from '../clusters/records.js';
 import { Registry } from '../clusters/registry.js';
 import { Settings } from '../config/settings.js';
-import { Coordinator } from '../coordination/coordinator.js';
-import { Messages } from '../coordination/messages.js';
+import { CoordinationModule } from '../coordination/coordination.module.js';
 import { HubSide } from '../delivery/context.js';
 import { Lanes } from '../delivery/lane/lanes.js';
 import { LaneScheduler } from '../delivery/lane/scheduler.js';
 import { ChartRenders } from '../charts/chart-renders.js';
 import { DesiredState } from '../desired/desired-state.js';
-import { DigestKey } from '../coordination/digest-key.js';
 import { CacheVerifier } from '../desired/cache-verifier.js';
 import { History } from '../desired/history.js';
 import { OwnerCache } from '../desired/owner-cache.js';
@@ -19,25 +17,20 @@ import { HTTP_CONTROLLERS, HTTP_PROVIDERS } from '../http/parts.js';
 import { Hub } from '../kube/hub.js';
 import { ChartCollector } from '../leader/chart-collector.js';
 import { Leader } from '../leader/leader.js';
-import { JobQueues } from '../queue/job-queues.js';
-import { RedisLink } from '../queue/redis-link.js';
+import { QueueModule } from '../queue/queue.module.js';
 import { SOURCE_PROVIDERS } from '../sources/sources.js';
 import { SourceContents } from '../sources/render/contents.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { Lifecycle } from './lifecycle.js';
 
 @Module({
+  imports: [QueueModule, CoordinationModule],
   controllers: HTTP_CONTROLLERS,
   providers: [
     Metrics,
-    RedisLink,
-    JobQueues,
-    Messages,
-    Coordinator,
     Registry,
     ClusterRecords,
     ...SOURCE_PROVIDERS,
-    DigestKey,
     OwnerCache,
     History,
     SourceContents,
@@ -59,6 +52,8 @@ export class AppModule {
   static with(settings: Settings, hub: Hub): DynamicModule {
     return {
       module: AppModule,
+      global: true,
+      exports: [Settings, Hub, Metrics],
       providers: [
         { provide: Settings, useValue: settings },
         { provide: Hub, useValue: hub },

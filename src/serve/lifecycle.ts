@@ -46,14 +46,15 @@ export class Lifecycle {
   }
 
   /** Work in flight is dropped, not awaited: every write is fenced, and the next holder of a lane compares it all. */
-  async stop(): Promise<void> {
+  async onModuleDestroy(): Promise<void> {
     this.readiness.transition = 'Stopping.';
-    // Side by side, so that a hub that does not answer leaves no credentials on the disk.
-    await Promise.all([this.coordinator.stop(), this.sources.stop()]);
+    await this.sources.stop();
+  }
+
+  onApplicationShutdown(): void {
     this.desired.stop();
     this.records.stop();
     this.registry.stop();
-    this.redis.close();
     this.hub.close();
   }
 

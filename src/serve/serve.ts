@@ -44,7 +44,6 @@ async function run(): Promise<void> {
     log.info({ signal }, 'Stopping');
     // A hub that does not answer must not keep the process alive; its Lease then runs out by itself.
     setTimeout(() => process.exit(0), SHUTDOWN_TIMEOUT_MS);
-    await lifecycle.stop();
     await app.close();
     log.info('Stopped');
     process.exit(0);

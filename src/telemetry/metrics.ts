@@ -49,6 +49,12 @@ export class Metrics {
     registers: [this.registry],
   });
 
+  readonly droppedMessages = new Counter({
+    name: 'fleetcast_messages_dropped_total',
+    help: 'Messages from Redis that could not be read.',
+    registers: [this.registry],
+  });
+
   constructor() {
     collectDefaultMetrics({ register: this.registry, prefix: 'fleetcast_', eventLoopMonitoringPrecision: 100 });
   }

@@ -1,44 +1,57 @@
-import type { Hold, MemberHolds } from '../../api/v1alpha1/held-deletions.js';
+/** The messages between replicas. Two releases exchange them during an upgrade, so unknown fields are ignored. */
+import { z } from 'zod';
+import { hold, memberHolds } from '../../api/v1alpha1/held-deletions.js';
+import { isObject, type JsonObject } from '../model/json.js';
 import type { Finding } from '../model/model.js';
 
-/** What a lane found for one owner. It passes through Redis, so it holds no content. */
-export interface SyncResult {
-  owner: string;
-  /** Identifies the owner's UID, generation and revision, and the member's settings, that the sync worked from. */
-  basis: string;
-  /** Absent when the owner has no copy left on the member. */
-  finding?: Finding;
-  /** Every object is written at the basis's revision, healthy or not. */
-  applied?: boolean;
-  feedback?: Record<string, unknown>;
-  /** No copy was seen, but some kind could not be listed. */
-  unsure?: boolean;
-  /** As in the member's entry in status. */
-  copies?: number;
-  heldDeletions?: Hold;
-}
+/** A later release may have more reasons. */
+const finding = z.looseObject({ reason: z.string(), message: z.string() }) as z.ZodType<Finding>;
 
-export interface Reachability {
-  /** `failing` turns into `unreachable` after the grace time. */
-  state: 'connecting' | 'reachable' | 'failing' | 'unreachable';
-  reason: string;
-  message: string;
-  clusterId?: string;
-  kubernetesVersion?: string;
-}
+/** What a lane found for one owner. It passes through Redis, so it holds no content. */
+const syncResult = z.object({
+  owner: z.string(),
+  /** Identifies the inputs of the sync: the owner's UID, generation and revision, and the member's settings. */
+  basis: z.string(),
+  /** Absent when the owner has no copy left on the member. */
+  finding: finding.optional(),
+  /** Every object is written at that revision, healthy or not. */
+  applied: z.boolean().optional(),
+  feedback: z.custom<JsonObject>(isObject).optional(),
+  /** No copy was seen, but some kind could not be listed. */
+  unsure: z.boolean().optional(),
+  /** As in the member's entry in status. */
+  copies: z.number().optional(),
+  heldDeletions: hold.optional(),
+});
+export type SyncResult = z.infer<typeof syncResult>;
+
+const reachability = z.object({
+  /** `failing` turns into `unreachable` after the grace period. */
+  state: z.enum(['connecting', 'reachable', 'failing', 'unreachable']),
+  reason: z.string(),
+  message: z.string(),
+  clusterId: z.string().optional(),
+  kubernetesVersion: z.string().optional(),
+});
+export type Reachability = z.infer<typeof reachability>;
 
 /** A lane's heartbeat. */
-export interface MemberReport extends Reachability {
+const memberReport = reachability.extend({
   /** Which MemberCluster the lane serves, and with which kubeconfig Secret. */
-  registration: string;
+  registration: z.string(),
   /** Known once the lane has compared every copy. */
-  counts?: { copies: number; strays: number; drained: boolean; held?: MemberHolds };
-}
+  counts: z
+    .object({ copies: z.number(), strays: z.number(), drained: z.boolean(), held: memberHolds.optional() })
+    .optional(),
+});
+export type MemberReport = z.infer<typeof memberReport>;
 
-export type Message =
-  | { type: 'results'; member: string; results: SyncResult[] }
-  | { type: 'member'; member: string; report: MemberReport }
+export const message = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('results'), member: z.string(), results: z.array(syncResult) }),
+  z.object({ type: z.literal('member'), member: z.string(), report: memberReport }),
   /** The lane has reported every owner that has a copy, except `holders`, whose jobs are still to run. */
-  | { type: 'swept'; member: string; holders: string[] }
+  z.object({ type: z.literal('swept'), member: z.string(), holders: z.array(z.string()) }),
   /** From a leader that may have missed messages. */
-  | { type: 'reportAgain' };
+  z.object({ type: z.literal('reportAgain') }),
+]);
+export type Message = z.infer<typeof message>;

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
@@ -87,6 +88,23 @@ describe('nothing is lost when Redis', () => {
     // No watch shows the end of someone else's object: only a retry finds it.
     await paris.delete(noteAt('evicted'));
     await untilNote(paris, 'evicted', 'one');
+  });
+
+  test('carries messages that cannot be read, which are counted', async () => {
+    const sender = randomUUID();
+    const unreadable = [
+      '',
+      'hello',
+      `${sender}{"type":`,
+      `${sender}null`,
+      `${sender}{"type":"results","member":"paris"}`,
+    ];
+    const publish = (text: string) => fleet.valkey.command('PUBLISH', 'fleetcast:default:0:messages:v1', text);
+    for (const text of [`${sender}{"type":"reportAgain","later":1}`, ...unreadable])
+      expect(await publish(text)).toBe('1');
+
+    await deliver(hub, note('after-noise', 'one', 'paris'));
+    await eventually(async () => expect(await fleet.service.metric('fleetcast_messages_dropped_total')).toBe(5));
   });
 
   test('is out of memory', () =>
