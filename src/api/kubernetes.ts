@@ -80,7 +80,7 @@ export function isSecret(object: { apiVersion: string; kind: string }): boolean 
   return groupKindOf(object) === '/Secret';
 }
 
-/** As Kubernetes writes a time: in whole seconds. */
+/** RFC 3339 in whole seconds, like `metav1.Time`. */
 export function timestampOf(ms: number): string {
   return new Date(ms).toISOString().replace(/\.\d+/, '');
 }

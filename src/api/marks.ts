@@ -1,7 +1,7 @@
 /** The names that Fleetcast puts on objects. They are stored data: every later release must read them. */
 
 export const FIELD_MANAGER = 'fleetcast';
-/** Of the admin API's approvals. The chart's admission policy lets the service approve under no other. */
+/** The field manager of approvals through the admin API. The admission policy allows the service no other. */
 export const APPROVAL_FIELD_MANAGER = 'fleetcast-approval';
 export const RESTART_FIELD_MANAGER = 'fleetcast-restart';
 export const FINALIZER = 'fleetcast.io/copies';
@@ -14,7 +14,7 @@ export const OWNER_ANNOTATION = 'fleetcast.io/owner';
 export const OWNER_UID_ANNOTATION = 'fleetcast.io/owner-uid';
 export const GENERATION_ANNOTATION = 'fleetcast.io/generation';
 export const CLUSTER_ANNOTATION = 'fleetcast.io/cluster';
-/** The copy's own kind, namespace and name, so that a clone of it is not taken for ours. */
+/** The copy's own kind, namespace and name, so that a clone of it is not mistaken for ours. */
 export const COPY_ANNOTATION = 'fleetcast.io/copy';
 /** A keyed hash of the content that the copy was written from. */
 export const DIGEST_ANNOTATION = 'fleetcast.io/digest';
@@ -24,7 +24,7 @@ export const ORIGIN_ANNOTATION = 'fleetcast.io/origin';
 export const SOURCE_ANNOTATION = 'fleetcast.io/source';
 /** On the hub: the copy is there because a selector matched the registration of `local`. */
 export const SELECTED_ANNOTATION = 'fleetcast.io/selected';
-/** On an object that Fleetcast made and no longer manages: who may take it back without `Adopt`. */
+/** On an object that Fleetcast made and no longer manages: who may adopt it without `Adopt`. */
 export const LEFT_BY_ANNOTATION = 'fleetcast.io/left-by';
 
 /** On a ServiceAccount: the names of our entries in `imagePullSecrets`. */
@@ -36,7 +36,7 @@ export const HOOK_RUN_ANNOTATION = 'fleetcast.io/hook-run';
 export const DATA_ANNOTATION = 'fleetcast.io/data';
 /** With `restartConsumers`: a random id of the data's last change, if that had consumers. */
 export const CHANGE_ANNOTATION = 'fleetcast.io/change';
-/** Keyed hashes of those consumers, until all of them have been restarted. */
+/** Keyed hashes of the consumers of that change, until all of them have been restarted. */
 export const RESTART_DUE_ANNOTATION = 'fleetcast.io/restart-due';
 /** On a consumer's pod template: `<kind>/<name>=<change>` for each object that it was restarted for. */
 export const RESTARTED_ANNOTATION = 'fleetcast.io/restarted-for';
@@ -77,7 +77,7 @@ export const FORMAT_ANNOTATION = 'fleetcast.io/format';
 
 export const DIGEST_KEY_SECRET = 'fleetcast-digest-key';
 export const LEADER_LEASE = 'fleetcast-leader';
-/** On the Leases, where the CLI reads it. */
+/** The hub's id. It is on the Leases, where the CLI reads it. */
 export const HUB_ID_ANNOTATION = 'fleetcast.io/hub-id';
 
 export const VERRAZZANO_MANAGED_LABEL = 'verrazzano-managed';

@@ -1,11 +1,11 @@
-/** The marks of imported and joined members. */
+/** The labels and annotations of imported and joined members. */
 
 /** On a MemberCluster: what it was imported from, as `Kind/namespace/name`. */
 export const IMPORTED_FROM_ANNOTATION = 'fleetcast.io/imported-from';
 /** On a MemberCluster: the keys of the labels that came from there, so that others' labels are left alone. */
 export const IMPORTED_LABELS_ANNOTATION = 'fleetcast.io/imported-labels';
 
-/** Set by users on a Cluster or an Argo CD Secret: `false` keeps it out, and hands over a member already imported. */
+/** Set by users on a Cluster or an Argo CD Secret: `false` skips it, and stops managing one already imported. */
 export const IMPORT_ANNOTATION = 'fleetcast.io/import';
 /** Set by users on a Cluster or an Argo CD Secret: the name of its MemberCluster. */
 export const MEMBER_NAME_ANNOTATION = 'fleetcast.io/member-name';

@@ -111,7 +111,7 @@ export class Settings {
   readonly artifactPort: number;
   readonly artifactUrl: string | undefined;
   readonly artifactDir: string;
-  /** No later process will find the folder, so it goes when this one stops. */
+  /** The folder is temporary, and is deleted when this process stops. */
   readonly artifactDirIsOwn: boolean;
   readonly maxArtifactBytes: number;
 

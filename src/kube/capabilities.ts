@@ -5,7 +5,7 @@ const AGGREGATED = ['v2', 'v2beta1']
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
   .concat('application/json')
   .join();
-/** A member's answer goes on a command line. */
+/** These names come from a member and go on Helm's command line, so they are checked. */
 const API_NAME = /^[\w.-]+(\/[\w.-]+){0,2}$/;
 
 interface Groups {
@@ -19,7 +19,7 @@ interface Groups {
   groups?: { versions: { groupVersion: string }[] }[];
 }
 
-/** With no kinds while its server is down. */
+/** `kinds` is undefined while the group's API server is down. */
 type Served = [groupVersion: string, kinds: string[] | undefined];
 
 async function kindsOf(client: KubeClient, groupVersion: string): Promise<Served> {

@@ -2,7 +2,7 @@ import type { Resource } from '../api/kinds.js';
 import { groupPath, type KubeClient } from './client.js';
 import { ignoring } from './errors.js';
 
-/** How long "not served" is believed before the API server is asked again. */
+/** How long "not served" is cached. */
 const MISS_MS = 200;
 
 interface ResourceList {
@@ -40,7 +40,7 @@ export class Discovery {
     return undefined;
   }
 
-  /** For a kind that turned out to be gone. */
+  /** Drops a kind that is no longer served. */
   forget(resource: Resource): void {
     this.served.get(resource.apiVersion)?.delete(resource.kind);
   }

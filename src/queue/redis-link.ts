@@ -17,7 +17,7 @@ const COMMAND_TIMEOUT_MS = 10_000;
 @Injectable()
 export class RedisLink extends EventEmitter<{ recovered: [] }> implements OnModuleInit, OnApplicationShutdown {
   readonly prefix: string;
-  /** Fails at once while Redis is away, instead of piling up commands. */
+  /** Fails at once while Redis is down, instead of queueing commands. */
   readonly commands: Redis;
   /** Why Redis cannot be used, as one sentence. */
   problem: string | undefined;

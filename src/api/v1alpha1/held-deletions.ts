@@ -23,7 +23,7 @@ export function deletions(count: number): string {
   return `${count} ${count === 1 ? 'deletion' : 'deletions'}`;
 }
 
-/** The scope of deletions that are too many only together with those that were held before them. */
+/** The scope of deletions that trip the brake only together with those already held. */
 export const JOINED = 'Joined';
 
 const CAUSES: Readonly<Record<string, string>> = {
@@ -45,7 +45,7 @@ export function holdOf(entry: { heldDeletions?: Hold; reason?: string; message?:
   return { copies: Number(count), since: time, scope };
 }
 
-/** Several holds as one, which the latest of their times releases. `undefined` if none waits. */
+/** Sums the holds that are not approved, with the latest of their times. `undefined` if there are none. */
 export function waitingAmong(holds: Iterable<Hold | undefined>): MemberHolds | undefined {
   const sum = { copies: 0, owners: 0, since: '' };
   for (const each of holds) {

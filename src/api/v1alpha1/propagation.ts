@@ -130,7 +130,7 @@ const content = {
   ...controls,
 };
 
-// An object emptied by a broken template must not read as an order to prune everything.
+// A spec emptied by a broken template must not prune everything.
 const needsContent: [string, string] = [
   'has(self.manifests) || has(self.resources) || has(self.source)',
   'set manifests, resources or source',

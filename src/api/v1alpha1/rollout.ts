@@ -37,7 +37,7 @@ export const rolloutSpec = z
       .optional()
       .describe('What becomes of the members that got a revision that fails. Default: Halt.'),
   })
-  // Atomic for the same reason as a selector.
+  // Atomic, or a server-side apply that empties it would turn it into null and be refused.
   .meta({ description: 'Bring each new revision to the members stage by stage.', 'x-kubernetes-map-type': 'atomic' });
 export type RolloutSpec = z.infer<typeof rolloutSpec>;
 

@@ -25,7 +25,7 @@ const ADAPTERS: { [Kind in OwnerKind as Kind['kind']]: Adapter<z.infer<Kind['spe
   VerrazzanoProject: adaptProject,
 };
 
-/** Room for the levels of a spec above its manifests. */
+/** Allows for the levels of a spec that enclose its manifests. */
 const MAX_SPEC_NESTING = MAX_NESTING + 5;
 
 export function isTooDeep(spec: unknown): boolean {
@@ -72,10 +72,10 @@ export function adapt(kind: OwnerKind, object: KubeObject): Owner {
     generation,
     deleting: metadata.deletionTimestamp !== undefined,
     suspend: isSuspended(object),
-    // Read apart from the rest, so that a broken spec still shows on its members and keeps its Orphan policy.
+    // Parsed separately, so that an invalid spec is still reported per member and keeps its Orphan policy.
     placement: choiceOf(clusterPlacement.safeParse(fieldOf(spec, 'placement')).data),
     policy: fieldOf(spec, 'policy') ?? {},
-    // What it carried must stay while its spec is broken.
+    // Carried copies must not be pruned while the spec is invalid.
     restartConsumers: fieldOf(spec, 'restartConsumers') === true,
     withReferences: fieldOf(spec, 'withReferences') === true,
     manifests: [],

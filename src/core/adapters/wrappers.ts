@@ -7,7 +7,7 @@ import { type Owner, ownerKeyOf, type Reference } from '../model/model.js';
 export const OAM = 'core.oam.dev/v1alpha2';
 export const MANAGED = { [VERRAZZANO_MANAGED_LABEL]: 'true' };
 
-/** What all five kinds have in common. */
+/** What the five Verrazzano kinds have in common. */
 export const VERRAZZANO = { deployConditions: true, adoptsFromVerrazzano: true, carriesByName: true } as const;
 
 interface WrapperSpec {

@@ -8,9 +8,12 @@ export const EXPRESSION_LIMITS = {
   chain: 256,
   /** Characters in a regular expression. */
   patternLength: 512,
-  /** Steps for one owner on one member: in its render, and again in its health checks and its feedback. A step is one operation, one list item or 32 characters of text. */
+  /**
+   * Steps for one owner on one member. Its render, health checks and feedback each get this many. A step is one
+   * operation, one list item or 32 characters of text.
+   */
   cost: 500_000,
-  /** Characters of JSON that the same may produce: an API server takes no larger request. */
+  /** Characters of JSON that one budget may produce. An API server takes no larger request. */
   resultSize: 3 * 1024 * 1024,
   /** Levels of lists and maps in a value. */
   valueDepth: 256,

@@ -8,7 +8,7 @@ export { WITHHELD } from './values.js';
 
 function run(expression: string, variables: Record<string, unknown>, budget: Budget): unknown {
   const tree = parse(expression);
-  // Parsing is paid for even when it was cached, so the outcome never depends on what ran before.
+  // Parsing is charged even when cached, so that the outcome never depends on what ran before.
   budget.spend(expression.length / 2);
   return new Walker(budget).run(tree, (name) => entryOf(variables, name, budget));
 }

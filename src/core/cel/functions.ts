@@ -4,7 +4,7 @@ import { EXPRESSION_LIMITS, ExpressionError, type Budget } from './budget.js';
 import { operate } from './library.js';
 import { equal, hasEntry, isMap, keysOf, operandOf, STEPS_TO_FORMAT } from './values.js';
 
-/** Runs before the library: pays for work that grows faster than the operands, and may give the result itself. */
+/** Runs before the library, to charge for work that grows faster than the operands. It may return the result. */
 type Prelude = (operands: readonly unknown[], budget: Budget) => unknown;
 
 const LONGEST_DURATION = 64;
@@ -59,7 +59,7 @@ const size: Prelude = ([value], budget) => {
   return isMap(value) ? BigInt(keysOf(value, budget).length) : undefined;
 };
 
-/** Compiling cannot be interrupted, so it is paid for beforehand, by what makes it slow. */
+/** Compiling cannot be interrupted, so its estimated cost is charged first. */
 function costToCompile(pattern: string): number {
   const count = (feature: RegExp): number => pattern.match(feature)?.length ?? 0;
   const repeats = [...pattern.matchAll(/\{(?:\d+,)?(\d+),?\}/g)];
@@ -116,7 +116,7 @@ const TIME_FIELDS = 'FullYear Month Date DayOfMonth DayOfWeek DayOfYear Hours Mi
 const entries = (names: string, prelude: Prelude, most: number): [string, { prelude: Prelude; most: number }][] =>
   names.split(' ').map((name) => [name, { prelude, most }]);
 
-/** Every function on offer, with the most operands it takes. One that is not listed has no known cost. */
+/** Every allowed function, with its most operands. Any other has no known cost, and is refused. */
 const FUNCTIONS = new Map([
   ...entries('bool bytes double int timestamp type uint', linear, 1),
   ...entries('string', ([value], budget) => budget.spend(typeof value === 'object' ? STEPS_TO_FORMAT : 0), 1),

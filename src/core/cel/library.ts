@@ -45,7 +45,7 @@ export function parse(expression: string): ASTNode {
   }
 }
 
-/** Has the library carry out one operation, written over the operands `a`, `b` and `c`, such as `a + b`. */
+/** Evaluates one operation over the operands `a`, `b` and `c`, such as `a + b`, with the library. */
 export function operate(operation: string, [a, b, c]: readonly unknown[]): unknown {
   try {
     return programOf(operation)({ a, b, c });

@@ -8,14 +8,14 @@ export type CelMap = Map<unknown, unknown> | Record<string, unknown>;
 /** Writing a duration or timestamp as text is slow. */
 export const STEPS_TO_FORMAT = 200;
 
-/** Stands in a variable for a secret value. Reading it fails, so no result can depend on the value. */
+/** Replaces a secret value in a variable. Reading it fails, so no result can depend on the value. */
 export const WITHHELD = Symbol('withheld');
 
-/** Stands in a variable for bytes that are not text. Reading it fails, as a string could not hold them unchanged. */
+/** Replaces bytes that are not text. Reading it fails, as a string could not hold them unchanged. */
 export const BINARY = Symbol('binary');
 export const BINARY_CAUSE = "an output is not UTF-8 text; write the base64 from the input's object into data instead";
 
-/** Stands in a variable for a number that is a double even when it is whole. */
+/** A number that is a CEL double even when it is whole. */
 export class Double {
   constructor(readonly value: number) {}
 }
@@ -61,7 +61,7 @@ export function hasEntry(map: CelMap, key: unknown, budget: Budget): boolean {
   return typeof key === 'string' && Object.hasOwn(map, key) && map[key] !== undefined;
 }
 
-/** Pays for the text in an operand. Of a list or map the library sees only the type, since it would not count. */
+/** Charges for an operand's text. The library gets only the type of a list or map, as it counts no work. */
 export function operandOf(value: unknown, budget: Budget): unknown {
   if (typeof value === 'string' || value instanceof Uint8Array) budget.spendOnText(value.length);
   if (Array.isArray(value)) return [];

@@ -14,8 +14,8 @@ const STEPS_PER_ERROR = 200;
 const LONGEST_QUOTE = 120;
 
 /**
- * Walks the library's syntax tree and pays for each step. The library's own evaluator has no hook for counting
- * work, so it gets single operations on scalars, while lists, maps and control flow are handled here.
+ * Walks the library's syntax tree and charges for each step. The library's own evaluator has no hook for counting work,
+ * so it gets single operations on scalars, while lists, maps and control flow are handled here.
  */
 export class Walker {
   private readonly budget: Budget;

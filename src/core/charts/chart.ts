@@ -33,7 +33,7 @@ export interface ChartRender {
   manifests: ChartManifest[];
 }
 
-/** An API server that is down has not lost its kinds. */
+/** Keeps the last known kinds of an aggregated API server that is down. */
 export function settled({ version, apis, silent }: MemberCapabilities, before: Capabilities | undefined): Capabilities {
   const kept = (before?.apis ?? []).filter((api) => silent.some((group) => api.startsWith(`${group}/`)));
   return { version, apis: [...new Set([...apis, ...kept])].sort() };
@@ -68,8 +68,8 @@ function agrees(first: unknown, again: unknown, other: unknown): boolean {
 }
 
 /**
- * Whether `other` differs from `first` only by chance. `again` is a second render from the inputs of `first`: where
- * those two differ, the chart makes random values or reads the clock.
+ * Whether `other` differs from `first` only in random values and times. These are found by comparing `first` with
+ * `again`, a second render of the same inputs.
  */
 export function isSameButForChance(first: Manifest[], again: Manifest[], other: Manifest[]): boolean {
   const [a, b, c] = [first, again, other].map((manifests) => manifests.map(({ object }) => comparable(object)));

@@ -17,7 +17,7 @@ const KIND_ORDER = [
   'ValidatingWebhookConfiguration',
 ].flatMap((line) => line.split(' '));
 
-/** A Job that removed itself before its end was seen would be run again. */
+/** A Job that deletes itself before we see it finish would be run again. */
 const MIN_JOB_TTL_SECONDS = 600;
 
 function wordsOf(object: KubeObject, annotation: string): string[] {

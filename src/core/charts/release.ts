@@ -1,12 +1,12 @@
 import type { HookEvent } from './hooks.js';
 
-/** A rollout can return to any of the last six revisions, and two more may be on their way. */
+/** A rollout can return to any of the last six revisions, and two more may be in progress. */
 const KEPT_FOR_ROLLOUTS = 8;
 
 /** The render that a member has for one chart and one set of values. Each field is a keyed hash. */
 export interface RenderUse {
   inputs: string;
-  /** The member's version and APIs when the render was last found to hold. */
+  /** The member's version and APIs when the render was last verified. */
   capabilities: string;
   render: string;
 }
@@ -19,14 +19,14 @@ export interface HookRun {
   event: HookEvent;
   /** The keys of the hooks that have succeeded. */
   done: string[];
-  /** The UID of a Job or Pod that had the name of the current hook before. Its outcome is not this run's. */
+  /** The UID of an earlier Job or Pod with the current hook's name. Its outcome does not count for this run. */
   earlier?: string;
-  /** Those hooks have been deleted as their policies ask, too. */
+  /** The hooks' delete policies have been carried out too. */
   finished?: boolean;
   failed?: { key: string; message: string; syncRequest?: string };
 }
 
-/** What is remembered of one owner's chart on one cluster. It is stored in the open, and every later release must read it. */
+/** The state of one owner's chart on one cluster. It is stored in a ConfigMap, and later releases must read it. */
 export interface Release {
   owner: string;
   clusterId: string;
@@ -40,7 +40,7 @@ export interface Release {
   run?: HookRun;
 }
 
-/** Puts a use first. What the member holds stays on record until its successor is there, as the user may go back. */
+/** Puts `use` first. The applied render is kept until another is applied, as the user may revert. */
 export function withUse(release: Release, use: RenderUse | undefined, hasRollout: boolean): Release {
   const all = [...(use ? [use] : []), ...release.uses.filter(({ inputs }) => inputs !== use?.inputs)];
   const kept = hasRollout ? KEPT_FOR_ROLLOUTS : 1;
@@ -48,8 +48,8 @@ export function withUse(release: Release, use: RenderUse | undefined, hasRollout
 }
 
 /**
- * The renders whose references are part of the revision. Under a rollout the earlier ones stand in until the member's
- * turn, and stay after it, so that only a reference that is new makes a new revision.
+ * The renders whose references count towards the revision. Under a rollout earlier renders count too, before and after
+ * a member is updated, so that only a new reference makes a new revision.
  */
 export function referringRenders(
   uses: readonly RenderUse[],

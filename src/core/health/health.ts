@@ -20,7 +20,7 @@ import { blanked, mayHoldSecrets } from '../secrets/secret-fields.js';
 
 export type { Health };
 
-/** Judges a member's object, for its current generation only. Messages do not name the object. */
+/** The health of a member's object, for its current generation only. Messages do not name the object. */
 export function healthOf(object: KubeObject, checks: readonly HealthCheckSpec[], budget = new Budget()): Health {
   const health = judged(object, checks, budget);
   if (health.state === 'Healthy' || !mayHoldSecrets(object)) return health;

@@ -36,27 +36,29 @@ export function isTrue(object: KubeObject, type: string): boolean {
   return conditionOf(object, type)?.status === 'True';
 }
 
-/** Adds the member's own words, the `reason` and `message` of a condition or the like, to a summary. */
+/** Appends the `reason` and `message` of a condition, or the like, to a summary. */
 export function explained(summary: string, source: unknown): string {
   const words = [fieldAt(source, 'reason'), fieldAt(source, 'message')];
   return [summary, ...words.filter((word) => typeof word === 'string' && word !== '')].join(': ');
 }
 
-/** The generation that a status or condition speaks of. Some controllers write it as a string. */
+/** The `observedGeneration` of a status or condition. Some controllers write it as a string. */
 function generationOf(report: unknown): number | undefined {
-  const stamp = fieldAt(report, 'observedGeneration');
-  return typeof stamp === 'number' || (typeof stamp === 'string' && /^\d+$/.test(stamp)) ? Number(stamp) : undefined;
+  const observed = fieldAt(report, 'observedGeneration');
+  return typeof observed === 'number' || (typeof observed === 'string' && /^\d+$/.test(observed))
+    ? Number(observed)
+    : undefined;
 }
 
 export function isOfEarlierGeneration(report: unknown, object: KubeObject): boolean {
   return (generationOf(report) ?? Infinity) < (object.metadata.generation ?? 0);
 }
 
-/** Whether the status as a whole, or every condition that names a generation, speaks of an earlier one. */
+/** Whether the status, or every condition with an `observedGeneration`, is of an earlier generation. */
 export function lagsBehind(object: KubeObject): boolean {
   if (generationOf(object.status) !== undefined) return isOfEarlierGeneration(object.status, object);
-  const stamped = listAt(object, 'status.conditions').filter((condition) => generationOf(condition) !== undefined);
-  return stamped.length > 0 && stamped.every((condition) => isOfEarlierGeneration(condition, object));
+  const dated = listAt(object, 'status.conditions').filter((condition) => generationOf(condition) !== undefined);
+  return dated.length > 0 && dated.every((condition) => isOfEarlierGeneration(condition, object));
 }
 
 export function notObserved(object: KubeObject): Health {

@@ -18,7 +18,7 @@ const RESIZE_REFUSED = new Set<unknown>([
   'NodeResizeInfeasible',
 ]);
 
-/** Goes by what the driver reports. Some drivers never resize, so a request above the capacity says nothing. */
+/** Uses what the driver reports. Some drivers never resize, so a request above the capacity proves nothing. */
 export function boundClaim(object: KubeObject): Health {
   const errorOf = (...types: string[]): unknown =>
     types.filter((type) => isTrue(object, type)).map((type) => conditionOf(object, type))[0];

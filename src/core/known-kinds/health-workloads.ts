@@ -14,7 +14,7 @@ import {
 } from '../health/observed.js';
 import type { HealthRule } from './health.js';
 
-/** A workload's controller always names the generation, so a status without one says nothing yet. */
+/** A workload's controller always sets `observedGeneration`, so a status without it is not current. */
 export function workload(rule: HealthRule): HealthRule {
   return (object) => (fieldAt(object, 'status.observedGeneration') === undefined ? notObserved(object) : rule(object));
 }
@@ -40,7 +40,7 @@ function lastApply(object: KubeObject): unknown {
   );
 }
 
-/** Milliseconds from our last write to a Deployment's last word on its rollout, by the member's clock. NaN if unknown. */
+/** Milliseconds from our last write to the Deployment's last progress, by the member's clock. NaN if unknown. */
 function progressSinceApply(object: KubeObject): number {
   const timeAt = (value: unknown, path: string): number => Date.parse(String(fieldAt(value, path)));
   return timeAt(conditionOf(object, 'Progressing'), 'lastUpdateTime') - timeAt(lastApply(object), 'time');
@@ -63,7 +63,7 @@ function isAutoscaledAndAvailable(object: KubeObject): boolean {
   );
 }
 
-/** Whether all that a Deployment's controller has yet to observe is an autoscaler's step, which must not restart a soak. */
+/** Whether the only change not yet observed is an autoscaler's, which must not restart a soak. */
 export function isOnlyScaled(object: KubeObject): boolean {
   const observedReplicas =
     numberAt(object, 'status.availableReplicas') + numberAt(object, 'status.unavailableReplicas');
@@ -111,7 +111,7 @@ export function statefulSet(object: KubeObject): Health {
     : progressing('its new revision is not current yet');
 }
 
-/** Also a ReplicationController. A quota or a webhook that refuses its pods may yet let them pass. */
+/** Also for a ReplicationController. A refusal of its pods by a quota or a webhook may be temporary. */
 export function replicaSet(object: KubeObject): Health {
   if (isTrue(object, 'ReplicaFailure'))
     return progressing(explained('it cannot create or delete a pod', conditionOf(object, 'ReplicaFailure')));

@@ -13,10 +13,10 @@ import {
 } from '../health/observed.js';
 import { boundClaim } from './health-storage.js';
 
-/** Judges an object whose status is not known to be of an earlier generation. */
+/** Assesses an object whose status is not known to be of an earlier generation. */
 export type HealthRule = (object: KubeObject) => Health;
 
-/** Reasons for a waiting container that seldom pass without a change. */
+/** Reasons for a waiting container that seldom clear without a change. */
 const STUCK_CONTAINER = new Set<unknown>([
   'CrashLoopBackOff',
   'CreateContainerConfigError',
@@ -76,7 +76,7 @@ export function namespace(object: KubeObject): Health {
   return fieldAt(object, 'status.phase') === 'Terminating' ? progressing('it is being deleted') : HEALTHY;
 }
 
-/** The operator's own words are in the first condition that is False, if it wrote one. */
+/** The operator's message is in the first condition that is False, if any. */
 function firstComplaint(object: KubeObject): unknown {
   return listAt(object, 'status.conditions').find((condition) => fieldAt(condition, 'status') === 'False');
 }
@@ -107,7 +107,7 @@ export function installationOutput(object: KubeObject): Health {
   return progressing(typeof phase === 'string' && phase ? `its phase is ${phase}` : 'it has no phase yet');
 }
 
-/** For a kind with no rule of its own. `Ready=False` alone may still pass: only `Stalled` says that it will not. */
+/** For a kind with no rule of its own. `Ready=False` may be temporary: only `Stalled` is a failure. */
 export function byConventions(object: KubeObject): Health {
   const [stalled, reconciling, ready] = ['Stalled', 'Reconciling', 'Ready'].map((type) => conditionOf(object, type));
   if (stalled?.status === 'True') return unhealthy(explained('it is stalled', stalled));

@@ -12,11 +12,11 @@ export type { ObjectReference };
 export interface KnownKind {
   /** Default: the conditions `Ready`, `Reconciling` and `Stalled`. */
   health?: health.HealthRule;
-  /** Its conditions are not renewed with each generation, so they do not tell whether its controller lags. */
+  /** Its conditions are not updated for each generation, so they do not show whether its controller lags. */
   staleConditions?: true;
-  /** Whether a status of an earlier generation still holds. Default: never. */
+  /** Whether a status of an earlier generation is still valid. Default: never. */
   statusHolds?: (object: KubeObject) => boolean;
-  /** The Secrets and ConfigMaps that it needs beside it. */
+  /** The Secrets and ConfigMaps that it needs in its namespace. */
   references?: ReferenceRule;
   /** `inputs.<name>.outputs`. */
   outputs?: outputs.OutputRule;

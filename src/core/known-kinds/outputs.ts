@@ -58,7 +58,7 @@ function inDeclaredType(text: unknown, type: unknown): unknown {
   }
 }
 
-/** Only an output that says it is not sensitive is taken for public. */
+/** An output is secret unless it says that it is not sensitive. */
 const isSensitive = (output: unknown): boolean => fieldAt(output, 'sensitive') !== false;
 
 export const installationOutputs: OutputRule = (object) =>

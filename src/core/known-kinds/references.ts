@@ -13,7 +13,7 @@ export interface ObjectReference {
 
 export type ReferenceRule = (object: KubeObject) => ObjectReference[];
 
-/** The reference whose name is at a dotted path, if there is one. `optional` stands beside the name. */
+/** The reference whose name is at a dotted path, if there is one. `optional` is a sibling of the name. */
 export function referenceAt(
   holder: unknown,
   path: string,

@@ -25,7 +25,7 @@ export function actionPatch(action: Action, requestId: string): object {
 /** A merge patch and what it does, or why there is nothing to do. */
 export type Approval = { patch: object; message: string } | { refusal: string };
 
-/** One thing that waits. Its value names what was seen to wait, so it can approve nothing that comes later. */
+/** One pending approval. Its value names what is pending now, so it cannot approve anything later. */
 interface Grant {
   annotation: string;
   value: string;
@@ -36,7 +36,7 @@ function deletionGrants(held: MemberHolds | undefined): Grant[] {
   return held ? [{ annotation: APPROVE_DELETIONS_ANNOTATION, value: held.since, what: deletions(held.copies) }] : [];
 }
 
-/** While a spec cannot be used, status keeps the rollout of the revision before it. */
+/** While the spec is invalid, status still shows the previous revision's rollout. */
 export function currentRollout({ revision, rollout }: OwnerStatus): OwnerStatus['rollout'] {
   return rollout?.revision === revision ? rollout : undefined;
 }

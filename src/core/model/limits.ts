@@ -15,7 +15,7 @@ export const REVISIONS_KEPT = 5;
 /** For one member, all of `feedback` together. */
 export const MAX_FEEDBACK_BYTES = 4096;
 export const MAX_MESSAGE_BYTES = 1024;
-/** Shared by all members' messages, and again by their feedback, so that status fits beside the spec. */
+/** The limit for all members' messages, and again for their feedback, so that the object fits in etcd. */
 export const STATUS_TEXT_BYTES = 200_000;
 
 /** The characters of paths and values that a diff shows: of one object, and of all objects on all members. */

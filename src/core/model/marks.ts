@@ -26,7 +26,7 @@ export function plainHash(content: unknown, length: number): string {
   return hash('sha256', stringify(content) ?? '').slice(0, length);
 }
 
-/** Names can be longer than a label value. */
+/** Owner keys can be longer than a label value. */
 export function ownerHashOf(ownerKey: string): string {
   return hash('sha256', ownerKey).slice(0, 32);
 }
@@ -98,9 +98,9 @@ export function remarking(marks: MarkSet): Record<string, Record<string, string 
   };
 }
 
-/** Kinds that are shared by their nature. */
+/** Kinds that hold many owners' objects. */
 const CONTAINERS = new Set(['/Namespace', 'apiextensions.k8s.io/CustomResourceDefinition']);
-/** Deleting these deletes what is not ours. */
+/** Deleting one of these would delete data that is not ours. */
 const KEPT_KINDS = new Set([...CONTAINERS, '/PersistentVolume', '/PersistentVolumeClaim']);
 
 export function isKept(object: KubeObject): boolean {
@@ -108,7 +108,7 @@ export function isKept(object: KubeObject): boolean {
   return prune === 'false' || (prune !== 'true' && (KEPT_KINDS.has(groupKindOf(object)) || isBootstrapped(object)));
 }
 
-/** Who may take back a kept object: any owner of the hub if it is a container, else an owner of the same name. */
+/** Who may adopt a kept object: any owner of the hub for a Namespace or CRD, else an owner of the same name. */
 export function leftByFor(object: { apiVersion: string; kind: string }, hub: string, ownerKey: string): string {
   return CONTAINERS.has(groupKindOf(object)) ? hub : `${hub}/${ownerKey}`;
 }
@@ -122,7 +122,7 @@ function marksOf({ labels = {}, annotations = {} }: KubeObject['metadata'], key:
     owner,
     ownerHash: labels[names.OWNER_LABEL],
     uid: annotations[names.OWNER_UID_ANNOTATION],
-    // An unreadable generation is later than any owner's, so it gives no right to delete.
+    // An unreadable generation counts as later than any owner's, so that no deletion order covers it.
     generation: Number(annotations[names.GENERATION_ANNOTATION]) || Infinity,
     cluster: annotations[names.CLUSTER_ANNOTATION],
     digest: annotations[names.DIGEST_ANNOTATION],

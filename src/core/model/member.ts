@@ -14,7 +14,7 @@ export const UNREGISTERED_LOCAL: Member = {
   drain: false,
 };
 
-/** By its spec, or by the suspend action. It holds for owners and MemberClusters alike. */
+/** Whether an owner or a MemberCluster is suspended, by its spec or by the annotation. */
 export function isSuspended({ metadata, spec }: KubeObject): boolean {
   return fieldOf(spec, 'suspend') === true || metadata.annotations?.[SUSPEND_ANNOTATION] === 'true';
 }

@@ -9,7 +9,7 @@ import type { Source } from '../source/material.js';
 export interface Finding {
   reason: Reason;
   message: string;
-  /** The message is in Fleetcast's words alone, so what it has in common with a secret value is chance. */
+  /** The message quotes no object or server, so it needs no redaction. */
   quotesNothing?: true;
 }
 
@@ -37,7 +37,7 @@ export interface Input extends Reference {
   variable: string;
 }
 
-/** Every hub kind, in the one form that planning, delivery and status know. */
+/** Any hub kind, in the one form that planning, delivery and status use. */
 export interface Owner {
   key: string;
   kind: string;
@@ -71,11 +71,11 @@ export interface Owner {
   templateNoun?: string;
   /** Its status also has DeployPending, DeployComplete or DeployFailed. */
   deployConditions?: true;
-  /** It takes over an object that Verrazzano left, without `Adopt`. */
+  /** It adopts an object that Verrazzano left, without `Adopt`. */
   adoptsFromVerrazzano?: true;
-  /** What it carries is listed in its spec, and is not found in the objects that it delivers. */
+  /** Its spec lists the copies to carry; they are not found by scanning the delivered objects. */
   carriesByName?: true;
-  /** It takes over namespaces that exist, and delivers nothing into one that belongs to another owner. */
+  /** It adopts namespaces that exist, and delivers nothing into one that belongs to another owner. */
   claimsNamespaces?: true;
   /** A label that its namespaces copy from a namespace on the member. */
   inheritedLabel?: { from: string; label: string; fallback: string };
@@ -112,14 +112,14 @@ export interface Wanted {
   createOnly?: true;
 }
 
-/** What a Secret or ConfigMap notes for `restartConsumers`. */
+/** The annotations that `restartConsumers` keeps on a Secret or ConfigMap. */
 export interface RestartMarks {
   data: string;
   change?: string;
   due?: string[];
 }
 
-/** The marks on a copy. Anyone on the member can change them, so each may be missing. */
+/** Fleetcast's labels and annotations on a copy. Anyone on the member can change them, so each may be missing. */
 export interface Marks {
   hub?: string;
   ownerHash?: string;
@@ -149,7 +149,7 @@ export interface Copy {
   uid: string;
   resourceVersion: string;
   terminating: boolean;
-  /** Never deleted, only let go of. */
+  /** Pruning removes its marks, and never deletes it. */
   kept: boolean;
   /** An operator has put a finalizer on it. */
   finalized?: true;
@@ -158,7 +158,7 @@ export interface Copy {
   leftByVerrazzano: boolean;
 }
 
-/** The right to remove copies: those that this UID wrote under this cluster name, at this generation or earlier. */
+/** Allows pruning the copies that this UID wrote under this cluster name, at this generation or earlier. */
 export interface DeletionOrder {
   owner: string;
   uid: string;
@@ -195,7 +195,7 @@ export function isFinding(value: object): value is Finding {
   return 'reason' in value;
 }
 
-/** Ends a render with what status should say. */
+/** Fails a render, with the reason and message for status. */
 export class RenderError extends Error {
   constructor(
     readonly reason: Reason,

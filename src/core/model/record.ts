@@ -30,7 +30,7 @@ export interface RecordPage {
   orders: Map<string, DeletionOrder[]>;
   /** By owner. */
   inventories: Map<string, Inventory>;
-  /** Keys that cannot be read, and are passed over. */
+  /** Keys that cannot be read, and are ignored. */
   unreadable: string[];
 }
 

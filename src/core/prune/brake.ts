@@ -16,10 +16,10 @@ export function trips({ toDelete, delivered }: DeletionCount, { copies, percent 
   return toDelete > copies && toDelete * 100 > delivered * percent;
 }
 
-/** The values of the annotation on the owner and on the member. */
+/** The values of the approval annotation on the owner and on the member. */
 export type Approvals = readonly (string | undefined)[];
 
-/** A time that cannot be read, or that leaves no room for a later one, approves nothing. */
+/** A time that is invalid, or so late that no hold could be dated after it, approves nothing. */
 function latestOf(approvals: Approvals): number {
   const times = approvals.map((text = '') => (/^\d{4}-\d\d-\d\dT/.test(text) ? Date.parse(text) : NaN));
   return Math.max(...times.filter((time) => time < Date.UTC(9999, 0)));
@@ -29,18 +29,18 @@ export function isReleased(hold: Hold, approvals: Approvals): boolean {
   return hold.approved === true || latestOf(approvals) >= Date.parse(hold.since);
 }
 
-/** A hold as its lane knows it. One that was read from status has no UIDs. */
+/** A hold with the UIDs of its copies. One that was read from status has none. */
 export interface TrackedHold {
   hold: Hold;
   uids?: ReadonlySet<string>;
 }
 
-/** It waits in its own right, and only an approval or an undo ends it. */
+/** Whether the hold tripped the brake by itself. Only an approval or a revert ends it. */
 export function needsApproval(tracked: TrackedHold | undefined): boolean {
   return tracked !== undefined && !tracked.hold.approved && tracked.hold.scope !== JOINED;
 }
 
-/** It waits for as long as a firm one does, and is then counted alone. */
+/** A joined hold lasts while another needs approval. Then its deletions are counted alone. */
 export function isJoined(tracked: TrackedHold | undefined): boolean {
   return tracked?.hold.scope === JOINED && !tracked.hold.approved;
 }
@@ -56,19 +56,19 @@ export interface PendingDeletions {
   tracked?: TrackedHold;
   /** The owner's count over all members trips the brake. */
   tripsAcross: boolean;
-  /** It was still being read when the brake tripped, so its deletions are of that same change. */
+  /** The owner was still loading when the brake tripped, so its deletions count as part of that change. */
   late?: boolean;
 }
 
-/** It is later than every approval that stands, so that no clock and no old approval can release it. */
-function opened({ toDelete, revision, approvals }: PendingDeletions, scope: string, now: number): TrackedHold {
+/** A new hold is dated after every existing approval, so that clock skew cannot let an old one release it. */
+function newHold({ toDelete, revision, approvals }: PendingDeletions, scope: string, now: number): TrackedHold {
   const since = new Date(Math.max(now, latestOf(approvals) + 1)).toISOString();
   return { hold: { copies: toDelete.length, since, scope, revision }, uids: new Set(toDelete) };
 }
 
 /**
- * What is left of a case's ticket. It is never counted again, since the count falls with each approval and with each
- * step of an undo, and the rest would slip through.
+ * The existing hold, updated for the current deletions. It is not checked against the limits again: each approval or
+ * partial revert lowers the count, and the rest would slip through.
  */
 export function carriedOver(each: PendingDeletions, now: number): TrackedHold | undefined {
   const { tracked, toDelete, revision, approvals } = each;
@@ -80,12 +80,12 @@ export function carriedOver(each: PendingDeletions, now: number): TrackedHold | 
     : toDelete.length <= hold.copies && (hold.revision ?? revision) === revision;
   if (isCovered) return { hold: { ...hold, copies: toDelete.length, revision, approved }, uids: new Set(toDelete) };
   const isAnotherChange = approved ?? (uids && !toDelete.some((uid) => uids.has(uid)));
-  return isAnotherChange ? undefined : opened(each, hold.scope, now);
+  return isAnotherChange ? undefined : newHold(each, hold.scope, now);
 }
 
 /**
- * Decides for all the owners that would lose copies on one member. Where the answer has no ticket, or an approved one,
- * the copies may be deleted.
+ * Returns a hold for each owner that would lose copies on one member. With no hold, or an approved one, its copies may
+ * be deleted.
  */
 export function applyBrake(
   pending: readonly PendingDeletions[],
@@ -113,11 +113,11 @@ export function applyBrake(
     if (each.toDelete.length === 0 || (tracked && !isJoined(tracked))) return tracked;
     const scope = scopeOf(each, tracked !== undefined);
     if (scope === undefined) return undefined;
-    return tracked ? { ...tracked, hold: { ...tracked.hold, scope } } : opened(each, scope, now);
+    return tracked ? { ...tracked, hold: { ...tracked.hold, scope } } : newHold(each, scope, now);
   });
 }
 
-/** A member in an owner's status, with what the hub says of it now. */
+/** Another member's entry in an owner's status, with its current placement and approvals. */
 export interface Peer {
   entry: ClusterStatus;
   /** It is no longer placed, and is not draining. */
@@ -125,12 +125,12 @@ export interface Peer {
   approvals: Approvals;
 }
 
-/** Verrazzano's own CRDs keep no count, so there it is `unknown`. */
+/** Returns `unknown` under Verrazzano's own CRDs, which drop the count from status. */
 export function deliveredTo({ copies, reason, revision }: ClusterStatus, unknown: number): number {
   return reason === undefined ? unknown : (copies ?? Number(revision !== undefined));
 }
 
-/** What the lane that asks knows for certain. */
+/** The exact count on this lane's own member. */
 export interface LaneCount extends DeletionCount {
   leaving: boolean;
   /** Its deletions come with a new revision, which the others are about to get too. */
@@ -138,8 +138,8 @@ export interface LaneCount extends DeletionCount {
 }
 
 /**
- * Whether an owner's deletions over all members trip the brake. No lane may wait for another, so each takes it that a
- * member in the same position loses the same share.
+ * Whether an owner's deletions over all members trip the brake. Lanes never wait for each other, so each assumes that a
+ * member in the same situation loses the same share of its copies.
  */
 export function tripsAcross(own: LaneCount, peers: readonly Peer[], revision: string, limits: BrakeLimits): boolean {
   const share = own.toDelete / Math.max(1, own.delivered);

@@ -8,7 +8,7 @@ export interface PruneInput<T extends Copy> {
   /** What the owner still wants here; `undefined` if nothing. */
   rendered: Rendered | undefined;
   orders: readonly DeletionOrder[];
-  /** The member is `local` without a registration, so no selector can speak for or against it. */
+  /** The member is `local` without a MemberCluster, so it has no labels for a selector to match. */
   unselectable: boolean;
 }
 
@@ -43,7 +43,7 @@ export function planPrune<T extends Copy>({ copies, rendered, orders, unselectab
   return plan;
 }
 
-/** `keep` and `orphan` both take the marks off; `keep` leaves a note, so that the owner can come back. */
+/** `keep` and `orphan` both remove the marks. `keep` adds an annotation that lets the owner adopt it again. */
 export type PruneAction = 'handOver' | 'orphan' | 'keep' | 'delete';
 
 export function pruneActionOf(copy: Copy, order: DeletionOrder, hasNextOwner: boolean): PruneAction {

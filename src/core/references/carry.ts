@@ -21,7 +21,7 @@ export interface Placed {
   object: KubeObject;
 }
 
-/** A Secret or ConfigMap that a delivered object needs beside it. */
+/** A Secret or ConfigMap that a delivered object refers to. */
 interface Need {
   /** The key that its copy has. */
   key: string;
@@ -31,7 +31,7 @@ interface Need {
   user: KubeObject;
 }
 
-/** Every cluster publishes its own into each namespace. */
+/** Every cluster publishes this ConfigMap in each namespace, so it is never carried. */
 const ROOT_CA = 'kube-root-ca.crt';
 
 function referenceKey(kind: string, name: string, user: KubeObject): string {
@@ -43,7 +43,7 @@ export function keysUsedBy(user: KubeObject): string[] {
   return referencesOf(user).map(({ kind, name }) => referenceKey(kind, name, user));
 }
 
-/** It must follow from what the hub knows, so a namespace that only a selector found on a member will not do. */
+/** The hub namespace to read a reference from. One that only a selector found on a member does not count. */
 function hubNamespaceOf(
   { template, object }: Placed,
   { confinedTo, targetNamespace, fanOut }: Owner,
@@ -87,7 +87,7 @@ function originalFor({ original, optional, user }: Need, { owner, materials }: T
   }
   const lookup = lookupIn(materials, original);
   if (lookup.state === 'found' && (lookup.objects.length > 0 || optional)) return lookup.objects[0];
-  // As when a member joins while a rollout keeps it on a stored revision.
+  // This happens when a member joins while a rollout keeps it on a stored revision.
   if (lookup.state === 'loading') {
     const message = `${uses}, which is not among the at most ${MAX_CARRIED.perOwner} objects read for this revision`;
     throw new RenderError('WaitingForDependency', message);
@@ -97,8 +97,8 @@ function originalFor({ original, optional, user }: Need, { owner, materials }: T
 }
 
 /**
- * The copies that `withReferences` adds. No override applies to them, since every owner that carries one must want
- * the same. `spared` has the keys of optional ones that the hub lacks: that is no order to delete a copy.
+ * The copies that `withReferences` adds. Overrides do not apply, since every owner that carries one must write the same
+ * content. `spared` has the keys of optional ones that the hub lacks: their copies are not pruned.
  */
 export function carriedFor(objects: readonly Placed[], input: TemplateInput): { carried: Placed[]; spared: string[] } {
   const [carried, spared]: [Placed[], string[]] = [[], []];

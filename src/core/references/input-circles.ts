@@ -6,8 +6,8 @@ import { queryOf } from './materials.js';
 import { type Input, type Owner, ownerKeyOf } from '../model/model.js';
 
 /**
- * The input that is the owner itself, or an owner whose inputs lead to it. An input's status counts towards the
- * revision, which is in the status, so each write would call for the next.
+ * Finds an input that leads back to the owner. Status holds the revision, and an input's status counts towards the
+ * revision, so in a cycle each status write would cause another.
  */
 export function circularInputOf(owner: Owner, look: (query: Query) => Lookup): Input | undefined {
   const seen = new Set<string>();

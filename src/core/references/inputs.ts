@@ -9,7 +9,7 @@ import { fieldAt } from '../health/observed.js';
 import { redact, secretValuesOf } from '../secrets/redact.js';
 import { masked } from '../secrets/secret-fields.js';
 
-/** The variable `inputs`: as the values of a Secret see it, and as everything else does. */
+/** The variable `inputs` in two forms: whole for a Secret's values, and with secrets withheld for all else. */
 export interface InputVariables {
   whole: Record<string, unknown>;
   withheld: Record<string, unknown>;
@@ -36,7 +36,7 @@ function objectFor(input: Input, reference: Reference, lookup: Lookup | undefine
   const [object] = lookup?.state === 'found' ? lookup.objects : [];
   if (object) return object;
   const { reason, message } = missing(reference, lookup ?? { state: 'loading' }, owner);
-  // The others cannot pass without an edit of the spec, or of Fleetcast's rights.
+  // Any other failure needs an edit of the spec or of Fleetcast's RBAC.
   const mayPass = !['forbidden', 'clusterScoped', 'namespaced'].includes(lookup?.state ?? '');
   if (mayPass) throw waiting(input, message.replace(/^The /, 'the '));
   throw new RenderError(reason, `input ${input.variable}: ${message}`);
@@ -70,7 +70,7 @@ const NO_INPUTS: InputVariables = { whole: {}, withheld: {} };
 /** Every member is rendered from the same inputs. */
 const cache = new WeakMap<Materials, { inputs: Input[]; variables: InputVariables }>();
 
-/** Ends the render unless every input is there and healthy. */
+/** Throws unless every input exists and is healthy. */
 export function requireInputs(owner: Owner, materials: Materials): InputVariables {
   const { inputs } = owner;
   if (!inputs?.length) return NO_INPUTS;

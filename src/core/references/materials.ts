@@ -40,7 +40,7 @@ export function isLoaded({ hubObjects, inputs = {}, source }: Materials): boolea
   return source?.state !== 'loading' && lookups.every(({ state }) => state !== 'loading');
 }
 
-/** An input as expressions see it: without what changes with every write, so that only its content counts. */
+/** An input as expressions see it, without the metadata that changes on every write. */
 export function asInput(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, resourceVersion: undefined, managedFields: undefined } };
 }
@@ -60,7 +60,7 @@ function hasherOf(contentOf: (object: KubeObject) => unknown): (lookup: Lookup) 
 
 const [hashOfObjects, hashOfInput] = [hasherOf(detach), hasherOf(asInput)];
 
-/** Changes with what is rendered from, and with nothing else. It is unkeyed, so it must not leave the process. */
+/** A hash of the content alone. It is unkeyed, so it must not leave the process. */
 export function fingerprintOf({ hubObjects, inputs = {}, source }: Materials): unknown {
   return [mapValues(hubObjects, hashOfObjects), mapValues(inputs, hashOfInput), source && sourceFingerprintOf(source)];
 }

@@ -1,7 +1,7 @@
 import { knownKindOf } from '../known-kinds/known-kinds.js';
 import type { Owner } from '../model/model.js';
 
-/** A right on the hub. With no name it is to every object, and with no namespace to those of every namespace. */
+/** An RBAC permission on the hub. No name means every object, and no namespace means every namespace. */
 export interface Read {
   verb: 'get' | 'list';
   apiVersion: string;
@@ -11,8 +11,8 @@ export interface Read {
 }
 
 /**
- * The rights that cover all that Fleetcast may come to read for an owner. The names of data Secrets and of references
- * can change with no edit of the owner, so they need the right to any name. The chart's policies ask for the same.
+ * The permissions for all that Fleetcast may read for an owner. The names of data Secrets and of references can change
+ * with no edit of the owner, so those need access to every name. The chart's policies require the same.
  */
 export function readsOf({ references, inputs = [], source, withReferences, confinedTo }: Owner): Read[] {
   const any = (kind: string, namespace: string | undefined): Read => ({

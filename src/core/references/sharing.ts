@@ -15,8 +15,8 @@ function precedence({ pinned, wanted: { shared } }: SharingOwner): number[] {
 }
 
 /**
- * The content that all who carry a copy write, or they would undo each other. The oldest that a rollout holds it at
- * comes first, so that no user takes it past another's stages, and among equals the one that has labels for its users.
+ * Picks the one content that all owners of a carried copy write, so that they do not undo each other. The oldest
+ * version that a rollout pins wins, so that no owner skips another's stages. A tie goes to one with a users label.
  */
 export function agreedAmong(own: SharingOwner, others: readonly SharingOwner[]): Wanted | Finding {
   const precedes = (a: SharingOwner, b: SharingOwner): boolean =>
@@ -46,7 +46,7 @@ export function mayDeliver({ references }: Owner, original: string): boolean {
   });
 }
 
-/** What an owner that carries a copy reports while another, which delivers it itself, has other content there. */
+/** The status of an owner that carries a copy while another owner delivers it with different content. */
 export function lentWithOtherContent({ marks }: Copy): Finding {
   const message = `is delivered by ${marks?.owner}; waiting for its content to be that of the hub's object`;
   return { reason: 'WaitingForDependency', message };

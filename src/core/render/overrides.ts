@@ -38,7 +38,7 @@ export function applyOverride(object: KubeObject, override: Override, label: str
 
 function patched(object: KubeObject, override: Override, label: string): unknown {
   if (!override.jsonPatch) return mergePatch(object, override.merge ?? {});
-  // A round trip, unlike structuredClone, also separates parts that the input shares.
+  // Unlike structuredClone, a JSON round trip also copies objects that appear twice in the input.
   let document = JSON.parse(JSON.stringify(object)) as unknown;
   for (const operation of override.jsonPatch) {
     const failed = `${label}: ${operation.op} ${operation.path} failed`;
@@ -48,7 +48,7 @@ function patched(object: KubeObject, override: Override, label: string): unknown
       // The library's message holds the whole document.
       throw new RenderError('RenderFailed', `${failed}: ${whyPatchFailed(operation)}`);
     }
-    // Each copy can double the object.
+    // Each `copy` operation can double the object's size.
     if (operation.op === 'copy' && JSON.stringify(document).length > MAX_OBJECT_BYTES) {
       throw new RenderError('RenderFailed', `${failed}: the object is larger than ${MAX_OBJECT_BYTES / MIB} MiB`);
     }

@@ -22,9 +22,9 @@ export interface Rendered {
   wanted: Wanted[];
   /** Objects of kinds that the member is not known to serve. */
   unserved: KubeObject[];
-  /** Hub objects whose copy would be themselves. */
+  /** Hub objects that are their own copy, on `local`. */
   inPlace: Wanted[];
-  /** A chart's hooks. They are run once, and not kept in step. */
+  /** A chart's hooks. They run once, and their drift is not repaired. */
   hooks?: Wanted[];
   /** The id of the chart's render. */
   chart?: string;
@@ -76,7 +76,7 @@ function withoutStringData(secret: KubeObject, label: string, fromChart: boolean
   return { ...rest, data: Object.keys(data).length > 0 ? data : undefined };
 }
 
-/** Runs on the final object, so that no override or expression gets round it. */
+/** Checks the final object, so that no override or expression can bypass it. */
 function checkTenancy(object: KubeObject, namespaced: boolean | undefined, label: string, input: RenderInput): void {
   const { confinedTo, kind } = input.owner;
   if (confinedTo !== undefined && namespaced === false) {
@@ -110,7 +110,7 @@ function overrider(input: RenderInput, quiet: boolean): (object: KubeObject) => 
       if (!current || !targets(override.target, current)) return current;
       if (override.remove) return undefined;
       const label = `overrides[${index}] on ${describe(current.kind, current.metadata)}`;
-      // What was filled in for a Secret may hold secret values, and must reach no other kind.
+      // An override substituted for a Secret may hold secret values, so it must not be reused for another kind.
       const use = `${index} ${isSecret(current)}`;
       if (!ready.has(use))
         ready.set(use, substituted(override, input, label, quiet, clearancesOfOverride(override, current)));
@@ -147,7 +147,7 @@ function renderOrThrow(input: RenderInput): Rendered {
     );
 
     const key = copyKeyOf(object);
-    // Hooks of different events, and the body, may each give the same object in their turn.
+    // The same object may appear in hooks of different events, and in the chart's body.
     const slot = template.chartPart === 'hook' ? `${key} ${eventsOf(object).join()}` : key;
     const twin = seen.get(slot);
     // Two references may well find the same hub object.
@@ -182,7 +182,7 @@ function renderOrThrow(input: RenderInput): Rendered {
   return { ...rendered, spared };
 }
 
-/** Not for a kind that the chart defines itself: there, an unknown field means that the member's CRD is behind. */
+/** Skips a kind whose CRD is in the chart: there, an unknown field means that the member's CRD is outdated. */
 function allowUnknownFields({ wanted, hooks = [] }: Rendered): void {
   const defined = kindsDefinedIn(wanted);
   for (const each of [...wanted, ...hooks])
@@ -204,7 +204,7 @@ export function orFinding<T>(work: () => T): T | Finding {
     return work();
   } catch (error) {
     if (error instanceof RenderError) return { reason: error.reason, message: error.message };
-    // Recursion over input that is nested thousands of levels deep.
+    // Input that is nested thousands of levels deep overflows the stack.
     if (error instanceof RangeError) return { reason: 'RenderFailed', message: 'The spec is nested too deeply' };
     throw error;
   }

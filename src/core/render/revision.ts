@@ -10,7 +10,7 @@ const READ = /inputs((?:\.\??[A-Za-z_]\w*)*)(\s*\()?/g;
 
 const pathsByOwner = new WeakMap<Owner, string[][]>();
 
-/** Every read of `inputs` starts with one of these paths. Text that only looks like one costs a needless revision. */
+/** The paths of `inputs` that expressions may read. A false match only costs a needless revision. */
 function pathsReadBy(owner: Owner): string[][] {
   const known = pathsByOwner.get(owner);
   if (known) return known;
@@ -23,14 +23,14 @@ function pathsReadBy(owner: Owner): string[][] {
   return paths;
 }
 
-/** Where the path ends early, all that is there counts. */
+/** If the path cannot be followed to its end, the whole value reached so far counts. */
 function along(value: unknown, [step, ...rest]: string[]): unknown {
   return step !== undefined && isObject(value) && Object.hasOwn(value, step) ? along(value[step], rest) : value;
 }
 
 /**
- * What a revision stands for, besides the spec. Of an input only what is read counts, or a heartbeat in its status
- * would start a rollout again and again. It is unkeyed, so it must not leave the process.
+ * The hash behind a revision, besides the spec. Only the fields read from an input count, or a heartbeat in its status
+ * would keep restarting the rollout. It is unkeyed, so it must not leave the process.
  */
 export function renderedFrom(owner: Owner, materials: Materials): unknown {
   if (owner.problem) return owner.problem;

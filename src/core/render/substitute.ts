@@ -27,7 +27,7 @@ export interface SubstituteOptions {
   secrets?: { variables: Record<string, unknown>; clearanceAt(path: Path): Clearance };
 }
 
-/** A secret could be a key in a nested map, where it is no longer treated as one. */
+/** Refuses lists and maps: a secret could become a nested key, and keys are not redacted. */
 function flat(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   throw new ExpressionError('evaluation', 'the result is a list or a map, which a Secret cannot hold');

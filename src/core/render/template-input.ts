@@ -24,7 +24,7 @@ export interface TemplateInput {
   owner: Owner;
   member: Member;
   materials: Materials;
-  /** The owner's chart as rendered for this member, once that is at hand. */
+  /** The owner's chart as rendered for this member. Absent until the render is ready. */
   chart?: ChartRender;
   /** Labels by name. Given only for owners that `needsMemberNamespaces`. */
   memberNamespaces: ReadonlyMap<string, Labels>;
@@ -58,7 +58,7 @@ export function substituted<T>(
   }
 }
 
-/** Expressions and patches can produce anything. */
+/** Checks the object's shape, since expressions and patches can produce anything. */
 export function checkedObject(value: unknown, label: string): KubeObject {
   const { apiVersion, kind, metadata } = isObject(value) ? value : {};
   const { name, namespace, labels, annotations } = isObject(metadata) ? metadata : {};

@@ -26,7 +26,7 @@ export function restartsOf(workload: KubeObject): Map<string, string> {
   return new Map(Array.from(entries, ([, consumable = '', change = '']) => [consumable, change]));
 }
 
-/** A workload that is made anew, or whose pods someone else has replaced since, is another consumer. */
+/** Changes when the workload is recreated, or when someone else changes its pod template. */
 export function workloadIdOf(workload: KubeObject): unknown {
   const annotations = (valueAt(workload, POD_ANNOTATIONS) ?? {}) as Record<string, unknown>;
   const template = valueAt(replaceAt(workload, POD_ANNOTATIONS, undefined), ['spec', 'template']);
@@ -37,13 +37,13 @@ export function workloadIdOf(workload: KubeObject): unknown {
 export interface Change {
   consumable: string;
   id: string;
-  /** The consumers that there were just before it. */
+  /** The consumers at the time of the change. */
   consumers: readonly string[];
 }
 
 /**
- * The one patch that rolls a workload for all the changes that it has missed, if there are any. It keeps what other
- * changes have noted, so that none of them can take its restart for lost and make it again.
+ * One patch that restarts a workload for all the changes that it has missed, if any. It keeps the annotation's other
+ * entries, or their restarts would look lost and be repeated.
  */
 export function restartPatch(workload: KubeObject, consumer: string, changes: readonly Change[]): object | undefined {
   const done = restartsOf(workload);

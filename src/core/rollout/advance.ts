@@ -55,20 +55,22 @@ export class Advance {
   /** With no `waitingFor`, every stage has passed. */
   run(): Decision {
     const { members, now } = this.input;
-    for (const member of members.filter((each) => this.has(each))) this.keepTime(member);
-    let wait = this.obstacle();
+    for (const member of members.filter((each) => this.has(each))) this.updateTimers(member);
+    let wait = this.blocker();
     const stages = this.stages().map(([stage, own]): StageStatus => {
-      const line = (state: StageStatus['state']): StageStatus => ({ name: stage.name, state, members: own.length });
+      const entry = (state: StageStatus['state']): StageStatus => ({ name: stage.name, state, members: own.length });
       const before = this.status.stages.find(({ name }) => name === stage.name)?.state;
-      if (own.length === 0) return line('Skipped');
-      if (wait) return line(before === 'Passed' || before === 'Progressing' ? before : 'Waiting');
+      if (own.length === 0) return entry('Skipped');
+      if (wait) return entry(before === 'Passed' || before === 'Progressing' ? before : 'Waiting');
       if (before !== 'Passed' && before !== 'Progressing') wait = this.approvalWait(stage);
-      if (wait) return line('Waiting');
+      if (wait) return entry('Waiting');
       this.admit(stage, own);
-      // A stage that has passed is not soaked again, but while one of its members is ill nobody later is admitted.
+      // A passed stage is not soaked again, but an unhealthy member in it blocks the later stages.
       wait =
-        before === 'Passed' ? this.healthWait(own.filter((member) => this.isIll(member))) : this.stageWait(stage, own);
-      return line(wait && before !== 'Passed' ? 'Progressing' : 'Passed');
+        before === 'Passed'
+          ? this.healthWait(own.filter((member) => this.isUnhealthy(member)))
+          : this.stageWait(stage, own);
+      return entry(wait && before !== 'Passed' ? 'Progressing' : 'Passed');
     });
     wait ??= this.healthWait(members);
     const { stage, waitingFor, message = '', soakUntil } = wait ?? {};
@@ -87,7 +89,7 @@ export class Advance {
     return specs.map((stage) => [stage, byStage.get(stage.name) ?? []]);
   }
 
-  private obstacle(): Wait | undefined {
+  private blocker(): Wait | undefined {
     const { unstored, members } = this.input;
     if (unstored !== undefined) return { waitingFor: 'History', message: `The revision cannot be stored: ${unstored}` };
     // A revision that no member has tried must not count as one that succeeded.
@@ -100,7 +102,7 @@ export class Advance {
     return { stage: name, waitingFor: 'Approval', message: `Stage ${name} waits for an approval of ${revision}` };
   }
 
-  /** A member that is away takes no slot, and is given the revision only once it is back. */
+  /** An unreachable or suspended member takes no slot, and gets the revision only once it is back. */
   private admit(stage: StageSpec, members: readonly RolloutMember[]): void {
     const present = members.filter(({ health }) => health.state !== 'away');
     const changing = present.filter((member) => this.has(member) && !this.isDone(member));
@@ -118,7 +120,7 @@ export class Advance {
         message: `Every member of stage ${name} is unreachable or suspended`,
       };
     }
-    // A new leader has heard from nobody, which is no reason to start the soak again, and no proof to end it on.
+    // A new leader has no reports yet. That must neither restart the soak nor end it.
     const since = present.map((member) => Date.parse(this.assignmentOf(member)?.healthySince ?? ''));
     const until = since.reduce((a, b) => Math.max(a, b)) + millisecondsOf(soak ?? '0s');
     if (Number.isNaN(until) || !soak) return this.healthWait(members);
@@ -139,8 +141,8 @@ export class Advance {
     return { stage, waitingFor: 'Health', message: `Stage ${stage} waits for ${named(changing)} to be healthy` };
   }
 
-  /** The timeout runs while a member is heard to be not healthy, and its soak while it is not heard to be anything else. */
-  private keepTime({ name, health: { state } }: RolloutMember): void {
+  /** Starts the timeout of a pending member and the soak of a healthy one. Without a report, both keep running. */
+  private updateTimers({ name, health: { state } }: RolloutMember): void {
     if (state === 'unheard') return;
     const now = new Date(this.input.now).toISOString();
     const { pendingSince = now, healthySince = now } = this.assignments.get(name) ?? {};
@@ -153,7 +155,7 @@ export class Advance {
     return since === undefined ? Infinity : Date.parse(since) + millisecondsOf(this.timeout);
   }
 
-  /** Only if it is to the revision being rolled out. */
+  /** The member's assignment, if it is to the revision being rolled out. */
   private assignmentOf({ name }: RolloutMember): Assignment | undefined {
     const assignment = this.assignments.get(name);
     return assignment?.revision === this.status.revision ? assignment : undefined;
@@ -163,12 +165,12 @@ export class Advance {
     return this.assignmentOf(member) !== undefined;
   }
 
-  /** One that is admitted in this step has no time yet, as its verdict is about the revision before. */
+  /** A member admitted in this step has no `healthySince` yet: its health is that of the previous revision. */
   private isDone(member: RolloutMember): boolean {
     return member.health.state === 'healthy' && this.assignmentOf(member)?.healthySince !== undefined;
   }
 
-  private isIll(member: RolloutMember): boolean {
+  private isUnhealthy(member: RolloutMember): boolean {
     return this.assignmentOf(member)?.pendingSince !== undefined;
   }
 }

@@ -1,12 +1,12 @@
 import type { RolloutStatus } from '../../api/v1alpha1/rollout.js';
 
-/** What lanes act on, and the end of a soak, which must not begin anew with each pass. */
+/** The fields that lanes act on, and `soakUntil`, which must be stored or each reconcile would restart the soak. */
 export function assignmentsIn(status: RolloutStatus | undefined): unknown {
   const { revision, phase, stage, stableRevision, soakUntil, assignments } = status ?? {};
   return [revision, phase, stage, stableRevision, soakUntil, assignments?.map((each) => [each.name, each.revision])];
 }
 
-/** What a step of a rollout gives Events for. */
+/** The Events to record for one step of a rollout. */
 export function eventsIn(now: RolloutStatus, before: RolloutStatus | undefined): [reason: string, message: string][] {
   const earlier = before?.revision === now.revision ? before : undefined;
   const wasSkipped = (name: string): boolean =>

@@ -28,7 +28,7 @@ function completed(status: RolloutStatus): RolloutStatus {
   };
 }
 
-/** Every member had it and was healthy, and only the soak of the last stage was left. */
+/** Whether every member was healthy at the revision, and only the last stage's soak was left. */
 function reachedAll({ revision, waitingFor, stage, stages, assignments }: RolloutStatus): boolean {
   const others = stages.filter(({ name }) => name !== stage);
   const members = stages.reduce((sum, each) => sum + each.members, 0);
@@ -42,8 +42,8 @@ function reachedAll({ revision, waitingFor, stage, stages, assignments }: Rollou
 /** A rollout from its first stage. Members keep the revisions that they have. */
 function started({ current, previous, delivered, attempt, now }: RolloutInput): RolloutStatus {
   const { revision } = current;
-  const goesOn = previous && revision !== previous.stableRevision && revision !== previous.revision;
-  const last = goesOn && reachedAll(previous) ? completed(previous) : previous;
+  const continues = previous && revision !== previous.stableRevision && revision !== previous.revision;
+  const last = continues && reachedAll(previous) ? completed(previous) : previous;
   const earlier = last?.phase === 'Progressing' ? withOutcome(last, 'Superseded') : (last?.history ?? []);
   return {
     revision,
@@ -97,7 +97,7 @@ function failed(
   };
 }
 
-/** Each request is acted on once. It sends every member to a revision that has passed all stages before. */
+/** Handles a rollback request once. The target must be a revision that has passed all stages. */
 function afterUndo(status: RolloutStatus, { undo, members }: RolloutInput): RolloutStatus {
   const undone = undo === undefined ? undefined : plainHash(undo, 8);
   if (undo === undefined || undone === status.undone) return { ...status, undone };
@@ -119,13 +119,13 @@ function afterUndo(status: RolloutStatus, { undo, members }: RolloutInput): Roll
   };
 }
 
-/** A refusal that has been lifted, as by removing what was in the way, is no reason to stay halted. Ill health is. */
+/** Resumes a halted rollout once a refused apply succeeds. One halted by an unhealthy member stays halted. */
 function resumed(status: RolloutStatus, { members }: RolloutInput): RolloutStatus {
   if (status.phase !== 'Halted') return status;
-  const having = members.filter(({ name }) => targetOf(status, name).revision === status.revision);
-  const mended = having.length > 0 && having.every(({ health }) => health.state === 'healthy');
-  // With every member at the revision, there is nobody left to protect.
-  if (!mended || (status.failure?.reason === 'Unhealthy' && having.length < members.length)) return status;
+  const updated = members.filter(({ name }) => targetOf(status, name).revision === status.revision);
+  const recovered = updated.length > 0 && updated.every(({ health }) => health.state === 'healthy');
+  // Once every member has the revision, staying halted protects none.
+  if (!recovered || (status.failure?.reason === 'Unhealthy' && updated.length < members.length)) return status;
   return {
     ...status,
     phase: 'Progressing',
@@ -136,9 +136,9 @@ function resumed(status: RolloutStatus, { members }: RolloutInput): RolloutStatu
 }
 
 function hadSucceeded({ delivered, members, unstored }: RolloutInput): boolean {
-  const isFine = ({ name, health }: RolloutMember): boolean =>
+  const hasSucceeded = ({ name, health }: RolloutMember): boolean =>
     delivered?.get(name) === true || (delivered?.get(name) === false && health.state === 'away');
-  return unstored === undefined && members.some(({ name }) => delivered?.get(name)) && members.every(isFine);
+  return unstored === undefined && members.some(({ name }) => delivered?.get(name)) && members.every(hasSucceeded);
 }
 
 function step(status: RolloutStatus, input: RolloutInput): Decision {
@@ -150,7 +150,7 @@ function step(status: RolloutStatus, input: RolloutInput): Decision {
     return { status: failed({ ...status, stages }, failure, input) };
   }
   const next = advance.run();
-  // These two revisions need no trial: one has passed every stage, and the other is on every member.
+  // Skip the stages for the stable revision, and for one that has already succeeded on every member.
   const proven = status.revision === status.stableRevision || hadSucceeded(input);
   return proven || !next.status.waitingFor ? { status: completed(next.status) } : next;
 }
@@ -166,8 +166,8 @@ function trimmed(status: RolloutStatus): PastRevision[] {
 export function decideRollout(input: RolloutInput): Decision {
   const { previous, current, attempt, members } = input;
   const stopped = previous?.phase === 'Halted' || previous?.phase === 'RolledBack';
-  const goesOn = previous?.revision === current.revision && !(stopped && previous.attempt !== attempt);
-  const begun = goesOn ? { ...previous, attempt } : started(input);
+  const continues = previous?.revision === current.revision && !(stopped && previous.attempt !== attempt);
+  const begun = continues ? { ...previous, attempt } : started(input);
   const placed = new Set(members.map(({ name }) => name));
   const assignments = begun.assignments.filter(({ name }) => placed.has(name));
   const { status, wakeAt } = step(resumed(afterUndo({ ...begun, assignments }, input), input), input);

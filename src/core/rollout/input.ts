@@ -2,9 +2,8 @@ import type { PastRevision, RolloutSpec, RolloutStatus } from '../../api/v1alpha
 import type { Finding } from '../model/model.js';
 
 /**
- * How a member fares at the revision that it was given. `away`: it cannot be reached, or is suspended. `blocked`: it
- * waits for another object or for a person, which is no fault of the revision. `unheard`: its lane has not answered,
- * which proves neither health nor failure.
+ * A member's health at its assigned revision. `away`: unreachable or suspended. `blocked`: waiting for a dependency or
+ * an approval, which is no fault of the revision. `unheard`: its lane has not reported yet.
  */
 export type MemberHealth =
   { state: 'healthy' | 'away' | 'blocked' | 'unheard' } | { state: 'pending' | 'failed'; finding: Finding };
@@ -22,9 +21,9 @@ export interface RolloutInput {
   /** The placed members, sorted by name. */
   members: readonly RolloutMember[];
   previous: RolloutStatus | undefined;
-  /** For an owner that had no rollout so far: by member that has the revision, whether it has succeeded. */
+  /** For an owner's first rollout: the members that already have the revision, and whether each succeeded. */
   delivered?: ReadonlyMap<string, boolean>;
-  /** Why the revision is not in history. No member gets one that it could not be kept on. */
+  /** Why the revision could not be stored. No member gets it then, as it could not be pinned there. */
   unstored?: string;
   attempt: string;
   /** The values of the approve and rollback annotations. */

@@ -6,10 +6,10 @@ import type { MemberFacts, MemberState } from '../status/member-state.js';
 import type { MemberHealth } from './input.js';
 import { targetOf } from './stages.js';
 
-/** Only what a lane has just found counts, never what an earlier leader wrote. */
+/** Uses only a lane's current report, never the status that an earlier leader wrote. */
 export function memberHealthOf({ action, reachability, result, previous }: MemberFacts): MemberHealth {
   const held = action.kind === 'hold' ? action.finding : undefined;
-  // To a new leader, a member that was unreachable is so until it answers.
+  // After a change of leader, a member stays unreachable until it answers.
   const stillAway = previous?.reason === 'Unreachable' && reachability?.state !== 'reachable';
   if (held?.reason === 'Suspended' || reachability?.state === 'unreachable' || stillAway) return { state: 'away' };
   const finding = held ?? result?.finding;
@@ -18,7 +18,7 @@ export function memberHealthOf({ action, reachability, result, previous }: Membe
   if (state === 'Succeeded') return { state: 'healthy' };
   if (state === 'Failed') return { state: 'failed', finding };
   if (finding.reason === 'WaitingForDependency' || finding.reason === 'DeletionHeld') return { state: 'blocked' };
-  // A member that is about to be called unreachable is passed over, and must not run out of time first.
+  // A failing member will be skipped as unreachable, and must not time out first.
   return reachability?.state === 'failing' ? { state: 'unheard' } : { state: 'pending', finding };
 }
 
@@ -26,7 +26,7 @@ function shown(row: Row, finding: Finding): Row {
   return { ...row, ...rowOf(row.name, finding, row.revision, row.feedback) };
 }
 
-/** Puts a member's line in the light of the rollout. Success at an older revision is not success. */
+/** Adjusts a member's status entry for the rollout. Success at an older revision does not count. */
 export function underRollout(state: MemberState, rollout: RolloutStatus, stage: string): MemberState {
   if (!state.row) return state;
   const row = { ...state.row, stage };
@@ -42,9 +42,9 @@ export function underRollout(state: MemberState, rollout: RolloutStatus, stage: 
     const returning = { reason: 'Progressing', message: `Returning to revision ${revision}` } as const;
     return { ...state, row: shown(row, returning) };
   }
-  // Its line does not depend on its lane, so no status write waits for that.
+  // This entry does not depend on the lane, so the status write need not wait for it.
   if (rolledBack) return { row: shown(row, { reason: 'RolledBack', message }) };
-  // The wait for health changes with every member, and must not rewrite every line each time.
+  // The message of a wait for health names a member, and would keep rewriting every entry.
   const turn = rollout.waitingFor === 'Health' ? `Waiting for its turn in stage ${stage}` : message;
   return { row: shown(row, { reason: 'WaitingForStage', message: turn }) };
 }

@@ -13,7 +13,7 @@ export function slotsOf({ maxConcurrent = Infinity }: StageSpec, members: number
     : maxConcurrent;
 }
 
-/** What a member is to hold. With no revision it is left as it is. */
+/** The revision that a member should have. With none, the member is left as it is. */
 export interface TargetRevision {
   revision?: string;
   rolledBack?: boolean;
@@ -23,7 +23,7 @@ const indexes = new WeakMap<RolloutStatus, Map<string, TargetRevision>>();
 
 export function targetOf(status: RolloutStatus | undefined, member: string): TargetRevision {
   if (!status) return {};
-  // The leader asks for every member in each pass.
+  // Indexed, as the leader asks for every member in each reconcile.
   if (!indexes.has(status)) indexes.set(status, new Map(status.assignments.map((each) => [each.name, each])));
   const { revision = status.stableRevision, rolledBack } = indexes.get(status)?.get(member) ?? {};
   return { revision, rolledBack };

@@ -1,4 +1,4 @@
-/** Where a stretch of the text starts and ends. */
+/** The start and end of a range of the text. */
 export type Span = readonly [start: number, end: number];
 
 /** The bytes that a text, or a part of it, stands for under one encoding, and where each byte came from. */
@@ -6,7 +6,7 @@ export interface Reading {
   /** One character per byte. */
   bytes: string;
   spans: Span[];
-  /** Whether this is running text with words, as against one encoded value. */
+  /** Whether this is prose, and not one encoded value. */
   prose: boolean;
 }
 
@@ -25,7 +25,7 @@ function append(reading: Reading, bytes: string, span: Span): void {
   for (let count = 0; count < bytes.length; count++) reading.spans.push(span);
 }
 
-/** The stretch of the text behind the bytes from `start` up to `end`. */
+/** The range of the text that encodes the bytes from `start` up to `end`. */
 export function spanOf(reading: Reading, start: number, end: number): Span {
   return [reading.spans[start]?.[0] ?? 0, reading.spans[end - 1]?.[1] ?? 0];
 }

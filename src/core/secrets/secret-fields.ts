@@ -32,7 +32,7 @@ export function masked(object: KubeObject, standIn: unknown): KubeObject {
   return replaced(object, [LAST_APPLIED, ...secretFieldsOf(object)], standIn) as KubeObject;
 }
 
-/** An object as health checks and feedback see it. Even a yes or no about a secret would give it away, bit by bit. */
+/** An object as health checks and feedback see it: without secrets, which even a boolean would leak bit by bit. */
 export function blanked(object: KubeObject): KubeObject {
   const blank = masked(replaceAt(object, LAST_APPLIED, undefined), '');
   return isSecret(object) ? { ...blank, data: undefined, stringData: undefined } : blank;

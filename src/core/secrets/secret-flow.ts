@@ -6,7 +6,7 @@ import type { Clearance, Path } from '../render/substitute.js';
 /** Where in a value that is being substituted a secret may be written. */
 export type Clearances = (path: Path) => Clearance;
 
-/** The keys of a Secret show in diffs and errors, so only its values are cleared. */
+/** A Secret's keys show in diffs and errors, so only its values may hold secrets. */
 function inSecret([field, ...below]: Path): Clearance {
   if (field !== 'data' && field !== 'stringData') return 'none';
   return below.length === 0 ? 'entries' : 'value';
@@ -16,7 +16,7 @@ export function clearancesOfManifest(manifest: KubeObject): Clearances | undefin
   return isSecret(manifest) ? inSecret : undefined;
 }
 
-/** `applyOverride` sees to it that no later step moves a value out again, or makes the Secret another kind. */
+/** `applyOverride` ensures that no later step moves a value out, or changes the Secret's kind. */
 export function clearancesOfOverride({ jsonPatch = [] }: Override, target: KubeObject): Clearances | undefined {
   if (!isSecret(target)) return undefined;
   return ([field, ...rest]) => {

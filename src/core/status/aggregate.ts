@@ -5,7 +5,7 @@ import { isSameJson } from '../model/json.js';
 import { MAX_MESSAGE_BYTES, STATUS_TEXT_BYTES } from '../model/limits.js';
 import type { Finding, Owner } from '../model/model.js';
 
-/** How one member fares, before it has a time. */
+/** A member's entry in status, without its timestamp. */
 export type Row = Omit<ClusterStatus, 'lastUpdateTime'>;
 
 export function rowOf(name: string, { reason, message }: Finding, revision?: string, feedback?: Row['feedback']): Row {

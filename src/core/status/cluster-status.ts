@@ -10,7 +10,7 @@ export interface MemberStatusInput {
   member: Member;
   generation: number | undefined;
   report: MemberReport;
-  /** The registration that already stands for the same cluster. */
+  /** Another MemberCluster that already registers the same cluster. */
   duplicate: string | undefined;
   before: MemberClusterStatus;
   now: string;

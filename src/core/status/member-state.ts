@@ -12,28 +12,28 @@ export interface MemberFacts {
   deleting: boolean;
   /** The member may hold a copy. */
   involved: boolean;
-  /** Nothing says that it holds a copy, but its lane may have delivered one without this leader hearing of it. */
+  /** No copy is known, but its lane may have delivered one without this leader getting the report. */
   unchecked: boolean;
   duplicateOf?: string;
   reachability?: Reachability;
-  /** Only a result for the current basis. */
+  /** The lane's result, if it is for the current spec and member settings. */
   result?: SyncResult;
   revision: string;
   previous?: ClusterStatus;
-  /** `previous` was written by an earlier leader for this same revision, and nothing has contradicted it. */
+  /** `previous` was written by an earlier leader for this same revision, and is still valid. */
   previousHolds: boolean;
   /** The removal has lasted longer than the deletion timeout. */
   overdue: boolean;
 }
 
 export interface MemberState {
-  /** The member's line in status, if it has one. */
+  /** The member's entry in status, if it has one. */
   row?: Row;
-  /** The lane has not answered yet, so `row` is a stopgap. */
+  /** The lane has not reported yet, so `row` is provisional. */
   awaited?: boolean;
   /** Copies are to be removed and may still be there. */
   leaving?: boolean;
-  /** The order to remove them must be recorded on the hub, in place of waiting. */
+  /** Record a deletion order on the hub, and stop waiting for the member. */
   owed?: boolean;
   /** Its part in the owner's rollout. */
   part?: { stage: string; health: MemberHealth };
@@ -42,13 +42,13 @@ export interface MemberState {
 function whileLeaving(facts: MemberFacts): MemberState {
   const { member, action, result, reachability, previous, overdue } = facts;
   if (result && !result.finding) return { owed: result.unsure };
-  const silent = reachability?.state === 'failing' || reachability?.state === 'unreachable';
+  const unreachable = reachability?.state === 'failing' || reachability?.state === 'unreachable';
   if (!facts.involved) {
     if (!facts.deleting || !facts.unchecked) return {};
-    return silent || overdue || action.kind === 'hold' ? { owed: true } : { awaited: true, leaving: true };
+    return unreachable || overdue || action.kind === 'hold' ? { owed: true } : { awaited: true, leaving: true };
   }
   // A copy that the member is deleting is waited for, as Kubernetes waits for any finalizer.
-  if (overdue && (silent || result?.finding?.reason !== 'Deleting')) return { owed: true };
+  if (overdue && (unreachable || result?.finding?.reason !== 'Deleting')) return { owed: true };
   const finding = blockedBy(facts) ?? result?.finding;
   const row = rowOf(member, finding ?? { reason: 'Deleting', message: 'Removing the copies' }, previous?.revision);
   return { row, leaving: true, awaited: !finding };
@@ -59,7 +59,7 @@ function blockedBy({ action, reachability }: MemberFacts): SyncResult['finding']
   return reachability?.state === 'unreachable' ? { reason: 'Unreachable', message: reachability.message } : undefined;
 }
 
-/** Turns evidence into one line of status. It never shows a result for anything but the current basis. */
+/** A member's entry in status. A result for an earlier spec is never shown. */
 export function memberStateOf(facts: MemberFacts): MemberState {
   const { member, action, placed, result, reachability, previous } = facts;
   if (facts.duplicateOf !== undefined) {

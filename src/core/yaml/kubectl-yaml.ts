@@ -17,7 +17,7 @@ function float(text: string): number | string {
   return Number.isFinite(value) ? value : text;
 }
 
-/** Unlike the standard's, kubectl's `<<` overrides the keys that stand before it. */
+/** Unlike the standard's, kubectl's `<<` overrides the keys that precede it. */
 function mergeKey(): Scalar {
   const key = new Scalar('<<');
   key.addToJSMap = (context, map, value): void => {

@@ -21,7 +21,7 @@ export interface YamlDocument {
 }
 
 export interface ReadOptions {
-  /** Accepts a repeated key, as Helm does. Charts repeat labels, and their users cannot mend that. */
+  /** Accepts a repeated key, as Helm does. Charts repeat labels, and their users cannot fix that. */
   lastKeyWins?: boolean;
 }
 
@@ -38,7 +38,7 @@ export function decodeFile(bytes: Uint8Array, file: string): string {
   }
 }
 
-/** Before parsing, which takes far more time and memory. */
+/** Checks the limits before parsing, which takes far more time and memory. */
 function checkSize(text: string, file: string, lexemes: Iterable<string>): void {
   // The library makes an error object for each bad escape.
   let tokens = 10 * (text.match(/\\(?!["\\/bfnrt]|u[\da-fA-F]{4})/g)?.length ?? 0);
