@@ -5,8 +5,8 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import type { Settings } from '../config/settings.js';
 import { MAX_OBJECT_BYTES, MIB } from '../core/model/limits.js';
-import { Admission } from './auth/admission.js';
-import { Problem, ProblemFilter, sendProblem } from './problem.js';
+import { Admission } from './auth/authentication.hook.js';
+import { Problem, ProblemFilter, sendProblem } from './replies/problem.js';
 import { followRenewals, readKeyPair } from './tls.js';
 
 const SECURITY_HEADERS = {

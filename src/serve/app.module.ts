@@ -13,7 +13,7 @@ import { CacheVerifier } from '../desired/cache-verifier.js';
 import { History } from '../desired/history.js';
 import { OwnerCache } from '../desired/owner-cache.js';
 import { Releases } from '../charts/releases.js';
-import { HTTP_CONTROLLERS, HTTP_PROVIDERS } from '../http/parts.js';
+import { HTTP_CONTROLLERS, HTTP_PROVIDERS } from '../http/http.module.js';
 import { Hub } from '../kube/hub.js';
 import { ChartCollector } from '../leader/chart-collector.js';
 import { Leader } from '../leader/leader.js';

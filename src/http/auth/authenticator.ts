@@ -2,10 +2,10 @@ import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Settings } from '../../config/settings.js';
-import { Problem, tooMany } from '../problem.js';
-import { BriefCache } from './brief-cache.js';
-import { HubAccess } from './hub-access.js';
-import { RateLimiter } from '../limits/rate-limiter.js';
+import { Problem, tooMany } from '../replies/problem.js';
+import { BriefCache } from './review-cache.js';
+import { HubAccess } from './hub-clients.js';
+import { RateLimiter } from '../../workqueue/rate-limiter.js';
 
 const MAX_TOKENS = 5000;
 /** TokenReviews a second for tokens that have not been seen to be valid. */

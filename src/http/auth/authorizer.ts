@@ -3,10 +3,10 @@ import type { Resource } from '../../api/kinds.js';
 import { groupOf } from '../../api/kubernetes.js';
 import type { Address } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import { Problem } from '../problem.js';
+import { Problem } from '../replies/problem.js';
 import type { Caller } from './authenticator.js';
-import { BriefCache, REVIEW_TTL_MS } from './brief-cache.js';
-import { HubAccess } from './hub-access.js';
+import { BriefCache, REVIEW_TTL_MS } from './review-cache.js';
+import { HubAccess } from './hub-clients.js';
 
 export type Verb = 'get' | 'list' | 'create' | 'update' | 'patch' | 'approve';
 

@@ -6,14 +6,14 @@ import { ownerKeyOf } from '../../core/model/model.js';
 import { OwnerCache } from '../../desired/owner-cache.js';
 import { hasCode } from '../../kube/errors.js';
 import { log, messageOf } from '../../telemetry/log.js';
-import { Who } from '../auth/admission.js';
+import { Who } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
-import { HubAccess } from '../auth/hub-access.js';
-import { hubRefusal } from '../auth/hub-refusal.js';
-import { Handles } from '../operations.js';
-import { notFound, type OwnerParams, type OwnerSubject, subjectOf } from '../owner-route.js';
-import { Problem } from '../problem.js';
+import { HubAccess } from '../auth/hub-clients.js';
+import { hubRefusal } from '../replies/hub-refusal.js';
+import { Handles } from '../routing/operation.js';
+import { notFound, type OwnerParams, type OwnerSubject, subjectOf } from '../routing/object-ref.js';
+import { Problem } from '../replies/problem.js';
 
 /** A merge patch, and what to say once it is made. */
 interface Change {

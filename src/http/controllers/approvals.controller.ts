@@ -6,13 +6,13 @@ import { type ApprovalRequest, approvalRequest, type ApprovalResult } from '../.
 import { type Approval, memberApproval, ownerApproval } from '../../core/model/actions.js';
 import { describe, ownerKeyOf } from '../../core/model/model.js';
 import { log, messageOf } from '../../telemetry/log.js';
-import { Who } from '../auth/admission.js';
+import { Who } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer, type Subject } from '../auth/authorizer.js';
-import { HubAccess } from '../auth/hub-access.js';
-import { Handles } from '../operations.js';
-import { checkedName, type OwnerParams, subjectOf } from '../owner-route.js';
-import { Problem } from '../problem.js';
+import { HubAccess } from '../auth/hub-clients.js';
+import { Handles } from '../routing/operation.js';
+import { checkedName, type OwnerParams, subjectOf } from '../routing/object-ref.js';
+import { Problem } from '../replies/problem.js';
 
 type Judge = (object: KubeObject) => Approval;
 

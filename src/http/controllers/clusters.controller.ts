@@ -5,16 +5,16 @@ import { type Cluster, type ClusterDetail, type Page, type PageQuery, pageQuery 
 import type { State } from '../../api/v1alpha1/status.js';
 import { type Registration, Registry } from '../../clusters/registry.js';
 import { Coordinator } from '../../coordination/coordinator.js';
-import { Who } from '../auth/admission.js';
+import { Who } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
 import { Visibility } from '../auth/visibility.js';
-import { Inspections } from '../inspections.js';
-import { Handles } from '../operations.js';
-import { checkedName } from '../owner-route.js';
-import { byKey, pageOf } from '../paging.js';
-import { Problem } from '../problem.js';
-import { clusterOf, entriesOf, entryOn, stateOf } from '../views.js';
+import { Inspections } from '../inspection.service.js';
+import { Handles } from '../routing/operation.js';
+import { checkedName } from '../routing/object-ref.js';
+import { byKey, pageOf } from '../replies/paging.js';
+import { Problem } from '../replies/problem.js';
+import { clusterOf, entriesOf, entryOn, stateOf } from '../replies/views.js';
 
 function keyOfCopy({ apiVersion, kind, namespace = '', name }: HeldCopy): string {
   return [kind, namespace, name, apiVersion].join('/');

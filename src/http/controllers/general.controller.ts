@@ -1,9 +1,9 @@
 import { Controller, Get } from '@nestjs/common';
 import type { Identity } from '../../api/rest.js';
-import { Who } from '../auth/admission.js';
+import { Who } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
-import { openApiDocument } from '../openapi.js';
-import { Handles } from '../operations.js';
+import { openApiDocument } from '../routing/openapi.js';
+import { Handles } from '../routing/operation.js';
 
 @Controller()
 export class GeneralController {

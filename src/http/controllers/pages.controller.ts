@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { Controller, Get, Param, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { sendIfChanged, TaggedBody } from '../conditional.js';
-import { Problem } from '../problem.js';
+import { sendIfChanged, TaggedBody } from '../replies/etag.js';
+import { Problem } from '../replies/problem.js';
 
 const FOLDER = new URL('../../dashboard/', import.meta.url);
 const FILE_NAME = /^[a-z-]+\.(html|css|js|svg)$/;

@@ -7,15 +7,15 @@ import { isTooDeep } from '../../core/adapters/adapt.js';
 import { MAX_NESTING } from '../../core/model/limits.js';
 import { pathOf } from '../../kube/client.js';
 import { hasCode } from '../../kube/errors.js';
-import { Who } from '../auth/admission.js';
+import { Who } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
-import { HubAccess } from '../auth/hub-access.js';
-import { hubRefusal } from '../auth/hub-refusal.js';
-import { Inspections } from '../inspections.js';
-import { Handles } from '../operations.js';
-import { isName, type OwnerSubject } from '../owner-route.js';
-import { Problem } from '../problem.js';
+import { HubAccess } from '../auth/hub-clients.js';
+import { hubRefusal } from '../replies/hub-refusal.js';
+import { Inspections } from '../inspection.service.js';
+import { Handles } from '../routing/operation.js';
+import { isName, type OwnerSubject } from '../routing/object-ref.js';
+import { Problem } from '../replies/problem.js';
 
 /** A write of status between our read and the dry run is a conflict. */
 const ATTEMPTS = 4;

@@ -3,11 +3,11 @@ import * as rest from '../../api/rest.js';
 import { SOURCE_KINDS, type SourceView } from '../../api/v1alpha1/sources.js';
 import { sourceViewOf } from '../../core/source/view.js';
 import { SourceCache } from '../../sources/source-cache.js';
-import { Who } from '../auth/admission.js';
+import { Who } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
-import { Handles } from '../operations.js';
-import { pageOf } from '../paging.js';
+import { Handles } from '../routing/operation.js';
+import { pageOf } from '../replies/paging.js';
 
 @Controller()
 export class SourcesController {

@@ -2,9 +2,9 @@ import 'reflect-metadata';
 import { setImmediate as settled } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
-import { BriefCache } from '../../../src/http/auth/brief-cache.js';
-import { CostlyReplies, REST_FACTOR } from '../../../src/http/limits/costly-replies.js';
-import { INSPECTIONS, Turns } from '../../../src/http/limits/turns.js';
+import { BriefCache } from '../../../src/http/auth/review-cache.js';
+import { CostlyReplies, REST_FACTOR } from '../../../src/http/limits/cpu-limiter.js';
+import { INSPECTIONS, Turns } from '../../../src/http/limits/inspection-limiter.js';
 import { projectPath } from '../../support/manifests.js';
 
 afterEach(() => void jest.restoreAllMocks());

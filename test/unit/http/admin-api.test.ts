@@ -9,15 +9,15 @@ import { Settings } from '../../../src/config/settings.js';
 import { MAX_DIFF_OBJECTS, MAX_DIFF_TEXT, MAX_NESTING, MAX_OBJECT_BYTES, MIB } from '../../../src/core/model/limits.js';
 import { BURST_SECONDS, NEW_TOKEN_RATE } from '../../../src/http/auth/authenticator.js';
 import { NAMESPACES_PER_SECOND } from '../../../src/http/auth/authorizer.js';
-import { REVIEW_TTL_MS } from '../../../src/http/auth/brief-cache.js';
-import { RateLimiter } from '../../../src/http/limits/rate-limiter.js';
-import { REST_FACTOR } from '../../../src/http/limits/costly-replies.js';
-import { matrixOf } from '../../../src/http/matrix.js';
-import { type Operation, OPERATIONS } from '../../../src/http/operations.js';
-import { pageOf } from '../../../src/http/paging.js';
+import { REVIEW_TTL_MS } from '../../../src/http/auth/review-cache.js';
+import { RateLimiter } from '../../../src/workqueue/rate-limiter.js';
+import { REST_FACTOR } from '../../../src/http/limits/cpu-limiter.js';
+import { matrixOf } from '../../../src/http/replies/matrix.js';
+import { type Operation, OPERATIONS } from '../../../src/http/routing/operation.js';
+import { pageOf } from '../../../src/http/replies/paging.js';
 import { readKeyPair } from '../../../src/http/tls.js';
-import { INSPECTIONS } from '../../../src/http/limits/turns.js';
-import { placementOf } from '../../../src/http/views.js';
+import { INSPECTIONS } from '../../../src/http/limits/inspection-limiter.js';
+import { placementOf } from '../../../src/http/replies/views.js';
 
 describe('docs/api.md', () => {
   const sections = readFileSync(new URL('../../../docs/api.md', import.meta.url), 'utf8').split(/^## /m);

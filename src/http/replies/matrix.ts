@@ -1,7 +1,7 @@
-import type { Matrix } from '../api/rest.js';
-import { type ClusterStatus, STATE_OF_REASON } from '../api/v1alpha1/status.js';
-import type { Registration } from '../clusters/registry.js';
-import type { StoredOwner } from '../desired/owner-cache.js';
+import type { Matrix } from '../../api/rest.js';
+import { type ClusterStatus, STATE_OF_REASON } from '../../api/v1alpha1/status.js';
+import type { Registration } from '../../clusters/registry.js';
+import type { StoredOwner } from '../../desired/owner-cache.js';
 import { byKey } from './paging.js';
 import { entriesOf, ownerStateOf, readinessOf, stateOf } from './views.js';
 

@@ -1,6 +1,6 @@
-import { OWNER_KINDS, type OwnerKind } from '../api/kinds.js';
-import { describe } from '../core/model/model.js';
-import { Problem } from './problem.js';
+import { OWNER_KINDS, type OwnerKind } from '../../api/kinds.js';
+import { describe } from '../../core/model/model.js';
+import { Problem } from '../replies/problem.js';
 
 export interface OwnerParams {
   namespace?: string;

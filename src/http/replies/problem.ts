@@ -1,9 +1,9 @@
 import { STATUS_CODES } from 'node:http';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { ProblemDetails } from '../api/rest.js';
-import { ApiError, ConnectionError } from '../kube/errors.js';
-import { log, messageOf } from '../telemetry/log.js';
+import type { ProblemDetails } from '../../api/rest.js';
+import { ApiError, ConnectionError } from '../../kube/errors.js';
+import { log, messageOf } from '../../telemetry/log.js';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 

@@ -1,4 +1,4 @@
-import type { Page, PageQuery } from '../api/rest.js';
+import type { Page, PageQuery } from '../../api/rest.js';
 
 export function byKey<Item>(keyOf: (item: Item) => string): (a: Item, b: Item) => number {
   return (a, b) => (keyOf(a) < keyOf(b) ? -1 : Number(keyOf(a) > keyOf(b)));

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { Problem, tooMany } from '../problem.js';
+import { Problem, tooMany } from '../replies/problem.js';
 
 export const INSPECTIONS = { atOnce: 8, atOncePerCaller: 2, perCaller: 16, deadlineMs: 60_000 };
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { OWNER_KINDS } from '../api/kinds.js';
-import { API_ROOT, problemDetails } from '../api/rest.js';
-import { type Operation, OPERATIONS, pathsOf } from './operations.js';
-import { PROBLEM_TYPE } from './problem.js';
+import { OWNER_KINDS } from '../../api/kinds.js';
+import { API_ROOT, problemDetails } from '../../api/rest.js';
+import { type Operation, OPERATIONS, pathsOf } from './operation.js';
+import { PROBLEM_TYPE } from '../replies/problem.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 

@@ -1,7 +1,7 @@
 import { createParamDecorator, Injectable } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { API_ROOT } from '../../api/rest.js';
-import { Problem } from '../problem.js';
+import { Problem } from '../replies/problem.js';
 import { Readiness } from '../readiness.js';
 import { Authenticator, type Caller } from './authenticator.js';
 

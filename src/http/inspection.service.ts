@@ -14,8 +14,8 @@ import { SourceContents } from '../sources/render/contents.js';
 import type { Caller } from './auth/authenticator.js';
 import { Authorizer } from './auth/authorizer.js';
 import { Visibility } from './auth/visibility.js';
-import { Problem } from './problem.js';
-import { Turns } from './limits/turns.js';
+import { Problem } from './replies/problem.js';
+import { Turns } from './limits/inspection-limiter.js';
 
 function withheld({ name }: MemberDiff): MemberDiff {
   const message = `The copies are rendered from MemberCluster ${name}, which you may not read`;

@@ -1,8 +1,8 @@
 /** Turns what the caches hold into replies. Fields are picked one by one, so that no spec can slip in. */
-import type { Cluster, Placement, Summary } from '../api/rest.js';
-import type { ClusterStatus, State } from '../api/v1alpha1/status.js';
-import type { Registration } from '../clusters/registry.js';
-import type { StoredOwner } from '../desired/owner-cache.js';
+import type { Cluster, Placement, Summary } from '../../api/rest.js';
+import type { ClusterStatus, State } from '../../api/v1alpha1/status.js';
+import type { Registration } from '../../clusters/registry.js';
+import type { StoredOwner } from '../../desired/owner-cache.js';
 
 /** The hub may store any word for a state. */
 export function stateOf(word: string | undefined): State {

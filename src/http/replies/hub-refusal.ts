@@ -1,7 +1,7 @@
 import { isObject } from '../../core/model/json.js';
 import { redact } from '../../core/secrets/redact.js';
 import { hasCode } from '../../kube/errors.js';
-import { Problem } from '../problem.js';
+import { Problem } from './problem.js';
 
 const SECRET_FIELDS = ['data', 'stringData'];
 

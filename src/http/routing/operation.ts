@@ -1,8 +1,8 @@
 import { applyDecorators, Get, HttpCode, Post } from '@nestjs/common';
 import type { z } from 'zod';
-import { freeForm } from '../api/v1alpha1/common.js';
-import { ownerDiff } from '../api/inspection.js';
-import * as rest from '../api/rest.js';
+import { freeForm } from '../../api/v1alpha1/common.js';
+import { ownerDiff } from '../../api/inspection.js';
+import * as rest from '../../api/rest.js';
 
 export interface Operation {
   method: 'get' | 'post';
