@@ -1,13 +1,13 @@
-import { Admission } from './auth/authentication.hook.js';
+import { AuthenticationHook } from './auth/authentication.hook.js';
 import { Authenticator } from './auth/authenticator.js';
 import { Authorizer } from './auth/authorizer.js';
-import { HubAccess } from './auth/hub-clients.js';
+import { HubClients } from './auth/hub-clients.js';
 import { Visibility } from './auth/visibility.js';
 import { ActionsController } from './controllers/actions.controller.js';
 import { ApprovalsController } from './controllers/approvals.controller.js';
 import { ClustersController } from './controllers/clusters.controller.js';
 import { GeneralController } from './controllers/general.controller.js';
-import { Inspections } from './inspection.service.js';
+import { InspectionService } from './inspection.service.js';
 import { OwnersController } from './controllers/owners.controller.js';
 import { PagesController } from './controllers/pages.controller.js';
 import { PreviewController } from './controllers/preview.controller.js';
@@ -27,4 +27,4 @@ export const HTTP_CONTROLLERS = [
   SourcesController,
 ];
 
-export const HTTP_PROVIDERS = [Readiness, HubAccess, Authenticator, Authorizer, Admission, Visibility, Inspections];
+export const HTTP_PROVIDERS = [Readiness, HubClients, Authenticator, Authorizer, AuthenticationHook, Visibility, InspectionService];

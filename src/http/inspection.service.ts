@@ -15,7 +15,7 @@ import type { Caller } from './auth/authenticator.js';
 import { Authorizer } from './auth/authorizer.js';
 import { Visibility } from './auth/visibility.js';
 import { Problem } from './replies/problem.js';
-import { Turns } from './limits/inspection-limiter.js';
+import { InspectionLimiter } from './limits/inspection-limiter.js';
 
 function withheld({ name }: MemberDiff): MemberDiff {
   const message = `The copies are rendered from MemberCluster ${name}, which you may not read`;
@@ -32,9 +32,9 @@ function withoutCause(member: MemberDiff): MemberDiff {
 
 /** Reads members with the service's credentials, and lets out only what the caller's own rights cover. */
 @Injectable()
-export class Inspections {
+export class InspectionService {
   private readonly inspector: Inspector;
-  private readonly turns = new Turns();
+  private readonly turns = new InspectionLimiter();
 
   constructor(
     private readonly hub: Hub,

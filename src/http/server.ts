@@ -5,7 +5,7 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import type { Settings } from '../config/settings.js';
 import { MAX_OBJECT_BYTES, MIB } from '../core/model/limits.js';
-import { Admission } from './auth/authentication.hook.js';
+import { AuthenticationHook } from './auth/authentication.hook.js';
 import { Problem, ProblemFilter, sendProblem } from './replies/problem.js';
 import { followRenewals, readKeyPair } from './tls.js';
 
@@ -63,7 +63,7 @@ function validate(value: unknown, { schema }: ArgumentMetadata): unknown {
 
 /** What every route shares: headers, admission, validation and the form of errors. */
 export function configureServer(app: NestFastifyApplication, { tls }: Settings): void {
-  const admission = app.get(Admission);
+  const admission = app.get(AuthenticationHook);
   const fastify = app.getHttpAdapter().getInstance();
   fastify.addHook('onRequest', async (request, reply) => {
     reply.headers(SECURITY_HEADERS);

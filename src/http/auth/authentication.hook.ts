@@ -8,11 +8,11 @@ import { Authenticator, type Caller } from './authenticator.js';
 const callers = new WeakMap<FastifyRequest, Caller>();
 
 /** Gives a handler the caller that was admitted. */
-export const Who = createParamDecorator((_, context) => callers.get(context.switchToHttp().getRequest()));
+export const CurrentCaller = createParamDecorator((_, context) => callers.get(context.switchToHttp().getRequest()));
 
 /** Guards everything under the API's root. Unlike a Nest guard it runs before the body is read. */
 @Injectable()
-export class Admission {
+export class AuthenticationHook {
   constructor(
     private readonly authenticator: Authenticator,
     private readonly readiness: Readiness,

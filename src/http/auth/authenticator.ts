@@ -3,8 +3,8 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Settings } from '../../config/settings.js';
 import { Problem, tooMany } from '../replies/problem.js';
-import { BriefCache } from './review-cache.js';
-import { HubAccess } from './hub-clients.js';
+import { ReviewCache } from './review-cache.js';
+import { HubClients } from './hub-clients.js';
 import { RateLimiter } from '../../workqueue/rate-limiter.js';
 
 const MAX_TOKENS = 5000;
@@ -39,7 +39,7 @@ function limiter(perSecond: number): RateLimiter {
 /** Finds out who calls, and keeps each caller within the rate. */
 @Injectable()
 export class Authenticator {
-  private readonly reviews = new BriefCache<UserInfo | undefined>(MAX_TOKENS);
+  private readonly reviews = new ReviewCache<UserInfo | undefined>(MAX_TOKENS);
   /** Tokens that were valid when last reviewed. A flood of bad ones from the same proxy does not lock these out. */
   private readonly trusted = new LRUCache<string, true>({ max: MAX_TOKENS });
   private readonly perAddress = limiter(NEW_TOKEN_RATE.perAddress);
@@ -47,7 +47,7 @@ export class Authenticator {
   private readonly perUser: RateLimiter;
 
   constructor(
-    private readonly hub: HubAccess,
+    private readonly hub: HubClients,
     private readonly settings: Settings,
   ) {
     this.perUser = limiter(settings.apiRate);

@@ -5,8 +5,8 @@ import type { Address } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
 import { Problem } from '../replies/problem.js';
 import type { Caller } from './authenticator.js';
-import { BriefCache, REVIEW_TTL_MS } from './review-cache.js';
-import { HubAccess } from './hub-clients.js';
+import { ReviewCache, REVIEW_TTL_MS } from './review-cache.js';
+import { HubClients } from './hub-clients.js';
 
 export type Verb = 'get' | 'list' | 'create' | 'update' | 'patch' | 'approve';
 
@@ -31,14 +31,14 @@ function covers(listed: string[] | undefined, ...wanted: string[]): boolean {
 /** Asks the hub what a caller may do. */
 @Injectable()
 export class Authorizer {
-  private readonly decisions = new BriefCache<boolean>(50_000);
-  private readonly rules = new BriefCache<Rules>(50_000);
+  private readonly decisions = new ReviewCache<boolean>(50_000);
+  private readonly rules = new ReviewCache<Rules>(50_000);
 
-  constructor(private readonly hub: HubAccess) {}
+  constructor(private readonly hub: HubClients) {}
 
-  /** A no may be as old as `patienceMs`. A yes never is, so a right that is taken away ends as soon as ever. */
-  async may(caller: Caller, verb: Verb, subject: Subject, patienceMs = REVIEW_TTL_MS): Promise<boolean> {
-    return (await this.review(caller, verb, subject, patienceMs)) && this.review(caller, verb, subject, REVIEW_TTL_MS);
+  /** A no may be as old as `denialTtlMs`. A yes never is, so a right that is taken away ends as soon as ever. */
+  async may(caller: Caller, verb: Verb, subject: Subject, denialTtlMs = REVIEW_TTL_MS): Promise<boolean> {
+    return (await this.review(caller, verb, subject, denialTtlMs)) && this.review(caller, verb, subject, REVIEW_TTL_MS);
   }
 
   private review(
@@ -79,12 +79,12 @@ export class Authorizer {
     const all = items.map((item) => ({ item, ...subjectOf(item), allowed: false }));
     const scopes = Map.groupBy(all, ({ resource, namespace }) => `${resource.plural}/${namespace}`);
     const namespaces = new Set(all.map(({ namespace }) => namespace)).size;
-    const patienceMs = Math.max(REVIEW_TTL_MS, (namespaces / NAMESPACES_PER_SECOND) * 1000);
+    const denialTtlMs = Math.max(REVIEW_TTL_MS, (namespaces / NAMESPACES_PER_SECOND) * 1000);
     const judge = async (scope: typeof all): Promise<void> => {
       const [first] = scope;
       if (!first) return;
       const { resource, namespace } = first;
-      const candidates = await this.readableNames(caller, resource, namespace, patienceMs);
+      const candidates = await this.readableNames(caller, resource, namespace, denialTtlMs);
       for (const each of scope) {
         each.allowed =
           candidates === 'all' ||
@@ -95,8 +95,8 @@ export class Authorizer {
     return all.filter(({ allowed }) => allowed).map(({ item }) => item);
   }
 
-  private async mayRead(caller: Caller, subject: Subject, patienceMs?: number): Promise<boolean> {
-    return (await this.may(caller, 'list', subject, patienceMs)) || this.may(caller, 'get', subject, patienceMs);
+  private async mayRead(caller: Caller, subject: Subject, denialTtlMs?: number): Promise<boolean> {
+    return (await this.may(caller, 'list', subject, denialTtlMs)) || this.may(caller, 'get', subject, denialTtlMs);
   }
 
   /** The caller's rules only say which questions are worth asking: every yes comes from an access review. */
@@ -104,16 +104,16 @@ export class Authorizer {
     caller: Caller,
     resource: Resource,
     namespace: string | undefined,
-    patienceMs: number,
+    denialTtlMs: number,
   ): Promise<'all' | Set<string | undefined>> {
     if (await this.mayRead(caller, { resource })) return 'all';
     // The rules of any namespace include those that hold in the whole cluster.
-    const { incomplete, resourceRules } = await this.rulesIn(caller, namespace ?? 'default', patienceMs);
+    const { incomplete, resourceRules } = await this.rulesIn(caller, namespace ?? 'default', denialTtlMs);
     const relevant = resourceRules.filter(
       ({ apiGroups, resources }) =>
         covers(apiGroups, groupOf(resource.apiVersion)) && covers(resources, resource.plural),
     );
-    if ((incomplete || relevant.length > 0) && (await this.mayRead(caller, { resource, namespace }, patienceMs)))
+    if ((incomplete || relevant.length > 0) && (await this.mayRead(caller, { resource, namespace }, denialTtlMs)))
       return 'all';
     return new Set(relevant.flatMap(({ resourceNames }) => resourceNames ?? []));
   }

@@ -6,7 +6,7 @@ const LIMITS = { concurrency: 8, qps: 1000 };
 
 /** The admin API's own connections to the hub, so that no number of callers holds up planning or a Lease. */
 @Injectable()
-export class HubAccess {
+export class HubClients {
   readonly asService: KubeClient;
   /** Has no credentials: each request brings a caller's token, over which a client certificate would win. */
   readonly asCaller: KubeClient;

@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 export const REVIEW_TTL_MS = 5000;
 
 /** Answers that are kept briefly. Those who ask at the same time share one request, and a failure is not kept. */
-export class BriefCache<Answer> {
+export class ReviewCache<Answer> {
   private readonly answers: LRUCache<string, { answer: Promise<Answer>; askedAt: number }>;
 
   constructor(max: number) {

@@ -6,10 +6,10 @@ import { ownerKeyOf } from '../../core/model/model.js';
 import { OwnerCache } from '../../desired/owner-cache.js';
 import { hasCode } from '../../kube/errors.js';
 import { log, messageOf } from '../../telemetry/log.js';
-import { Who } from '../auth/authentication.hook.js';
+import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
-import { HubAccess } from '../auth/hub-clients.js';
+import { HubClients } from '../auth/hub-clients.js';
 import { hubRefusal } from '../replies/hub-refusal.js';
 import { Handles } from '../routing/operation.js';
 import { notFound, type OwnerParams, type OwnerSubject, subjectOf } from '../routing/object-ref.js';
@@ -35,29 +35,29 @@ function outcomeOf(action: Action, suspended: boolean): string {
 @Controller()
 export class ActionsController {
   constructor(
-    private readonly hub: HubAccess,
+    private readonly hub: HubClients,
     private readonly cache: OwnerCache,
     private readonly authorizer: Authorizer,
   ) {}
 
   @Handles('sync')
-  sync(@Who() caller: Caller, @Param() params: OwnerParams): Promise<ActionResult> {
+  sync(@CurrentCaller() caller: Caller, @Param() params: OwnerParams): Promise<ActionResult> {
     return this.simple('sync', caller, params);
   }
 
   @Handles('suspend')
-  suspend(@Who() caller: Caller, @Param() params: OwnerParams): Promise<ActionResult> {
+  suspend(@CurrentCaller() caller: Caller, @Param() params: OwnerParams): Promise<ActionResult> {
     return this.simple('suspend', caller, params);
   }
 
   @Handles('resume')
-  resume(@Who() caller: Caller, @Param() params: OwnerParams): Promise<ActionResult> {
+  resume(@CurrentCaller() caller: Caller, @Param() params: OwnerParams): Promise<ActionResult> {
     return this.simple('resume', caller, params);
   }
 
   @Handles('rollback')
   rollback(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Param() params: OwnerParams,
     @Body({ schema: rollbackRequest }) body: RollbackRequest,
   ): Promise<ActionResult> {

@@ -6,10 +6,10 @@ import { type ApprovalRequest, approvalRequest, type ApprovalResult } from '../.
 import { type Approval, memberApproval, ownerApproval } from '../../core/model/actions.js';
 import { describe, ownerKeyOf } from '../../core/model/model.js';
 import { log, messageOf } from '../../telemetry/log.js';
-import { Who } from '../auth/authentication.hook.js';
+import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer, type Subject } from '../auth/authorizer.js';
-import { HubAccess } from '../auth/hub-clients.js';
+import { HubClients } from '../auth/hub-clients.js';
 import { Handles } from '../routing/operation.js';
 import { checkedName, type OwnerParams, subjectOf } from '../routing/object-ref.js';
 import { Problem } from '../replies/problem.js';
@@ -19,13 +19,13 @@ type Judge = (object: KubeObject) => Approval;
 @Controller()
 export class ApprovalsController {
   constructor(
-    private readonly hub: HubAccess,
+    private readonly hub: HubClients,
     private readonly authorizer: Authorizer,
   ) {}
 
   @Handles('approve')
   owner(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Param() params: OwnerParams,
     @Body({ schema: approvalRequest }) { revision }: ApprovalRequest,
   ): Promise<ApprovalResult> {
@@ -33,7 +33,7 @@ export class ApprovalsController {
   }
 
   @Handles('approveCluster')
-  member(@Who() caller: Caller, @Param('name') name: string): Promise<ApprovalResult> {
+  member(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<ApprovalResult> {
     return this.logged(caller, { resource: MEMBER_CLUSTER, name: checkedName(name) }, memberApproval);
   }
 

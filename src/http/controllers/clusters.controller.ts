@@ -5,16 +5,16 @@ import { type Cluster, type ClusterDetail, type Page, type PageQuery, pageQuery 
 import type { State } from '../../api/v1alpha1/status.js';
 import { type Registration, Registry } from '../../clusters/registry.js';
 import { Coordinator } from '../../coordination/coordinator.js';
-import { Who } from '../auth/authentication.hook.js';
+import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
 import { Visibility } from '../auth/visibility.js';
-import { Inspections } from '../inspection.service.js';
+import { InspectionService } from '../inspection.service.js';
 import { Handles } from '../routing/operation.js';
 import { checkedName } from '../routing/object-ref.js';
 import { byKey, pageOf } from '../replies/paging.js';
 import { Problem } from '../replies/problem.js';
-import { clusterOf, entriesOf, entryOn, stateOf } from '../replies/views.js';
+import { clusterOf, clusterStatusesOf, clusterStatusOn, stateOf } from '../replies/views.js';
 
 function keyOfCopy({ apiVersion, kind, namespace = '', name }: HeldCopy): string {
   return [kind, namespace, name, apiVersion].join('/');
@@ -27,25 +27,25 @@ export class ClustersController {
     private readonly coordinator: Coordinator,
     private readonly authorizer: Authorizer,
     private readonly visibility: Visibility,
-    private readonly inspections: Inspections,
+    private readonly inspections: InspectionService,
   ) {}
 
   @Handles('listClusters')
-  async list(@Who() caller: Caller, @Query({ schema: pageQuery }) query: PageQuery): Promise<Page<Cluster>> {
+  async list(@CurrentCaller() caller: Caller, @Query({ schema: pageQuery }) query: PageQuery): Promise<Page<Cluster>> {
     const page = pageOf(await this.visibility.members(caller), ({ member }) => member.name, query);
     const states = new Map(page.items.map(({ member }) => [member.name, [] as State[]]));
     for (const owner of await this.visibility.owners(caller)) {
-      for (const { name, state } of entriesOf(owner)) states.get(name)?.push(stateOf(state));
+      for (const { name, state } of clusterStatusesOf(owner)) states.get(name)?.push(stateOf(state));
     }
     return { ...page, items: page.items.map((each) => this.view(each, states.get(each.member.name) ?? [])) };
   }
 
   @Handles('getCluster')
-  async get(@Who() caller: Caller, @Param('name') name: string): Promise<ClusterDetail> {
+  async get(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<ClusterDetail> {
     const registration = await this.find(caller, name);
     const owners = (await this.visibility.owners(caller)).sort(byKey(({ owner }) => owner.key));
     const placements = owners.flatMap((stored) => {
-      const entry = entryOn(stored, name);
+      const entry = clusterStatusOn(stored, name);
       if (!entry) return [];
       const address = { kind: stored.kind.kind, namespace: stored.owner.namespace, name: stored.owner.name };
       return { ...address, state: stateOf(entry.state), reason: entry.reason, message: entry.message };
@@ -59,7 +59,7 @@ export class ClustersController {
 
   @Handles('listCopies')
   async copies(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Param('name') name: string,
     @Query({ schema: pageQuery }) query: PageQuery,
   ): Promise<Page<HeldCopy>> {
@@ -69,7 +69,7 @@ export class ClustersController {
 
   @Handles('listStrays')
   async strays(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Param('name') name: string,
     @Query({ schema: pageQuery }) query: PageQuery,
   ): Promise<Page<HeldCopy>> {

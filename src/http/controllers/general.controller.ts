@@ -1,6 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
 import type { Identity } from '../../api/rest.js';
-import { Who } from '../auth/authentication.hook.js';
+import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { openApiDocument } from '../routing/openapi.js';
 import { Handles } from '../routing/operation.js';
@@ -10,7 +10,7 @@ export class GeneralController {
   private document: object | undefined;
 
   @Handles('whoAmI')
-  whoAmI(@Who() { user }: Caller): Identity {
+  whoAmI(@CurrentCaller() { user }: Caller): Identity {
     return { username: user.username, groups: user.groups ?? [] };
   }
 

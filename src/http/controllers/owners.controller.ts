@@ -6,43 +6,43 @@ import { ownerApproval } from '../../core/model/actions.js';
 import { ownerKeyOf } from '../../core/model/model.js';
 import { DesiredState, type ResolvedOwner } from '../../desired/desired-state.js';
 import { OwnerCache } from '../../desired/owner-cache.js';
-import { Who } from '../auth/authentication.hook.js';
+import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
-import { HubAccess } from '../auth/hub-clients.js';
+import { HubClients } from '../auth/hub-clients.js';
 import { Visibility } from '../auth/visibility.js';
 import { sendIfChanged, TaggedBody } from '../replies/etag.js';
-import { CostlyReplies } from '../limits/cpu-limiter.js';
-import { Inspections } from '../inspection.service.js';
+import { CpuLimiter } from '../limits/cpu-limiter.js';
+import { InspectionService } from '../inspection.service.js';
 import { matrixOf } from '../replies/matrix.js';
 import { Handles } from '../routing/operation.js';
 import { notFound, type OwnerParams, subjectOf } from '../routing/object-ref.js';
 import { pageOf } from '../replies/paging.js';
-import { entryOn, ownerStateOf, placementOf, stateOf } from '../replies/views.js';
+import { clusterStatusOn, ownerStateOf, placementOf, stateOf } from '../replies/views.js';
 
 function matches(entry: ResolvedOwner, { state, cluster, namespace, kind }: rest.PlacementsQuery): boolean {
   if ((namespace && entry.owner.namespace !== namespace) || (kind && entry.owner.kind !== kind)) return false;
   if (cluster === undefined) return !state || ownerStateOf(entry) === state;
-  const there = entryOn(entry, cluster);
+  const there = clusterStatusOn(entry, cluster);
   return there !== undefined && (!state || stateOf(there.state) === state);
 }
 
 @Controller()
 export class OwnersController {
-  private readonly matrices = new CostlyReplies<TaggedBody>();
+  private readonly matrices = new CpuLimiter<TaggedBody>();
 
   constructor(
-    private readonly hub: HubAccess,
+    private readonly hub: HubClients,
     private readonly desired: DesiredState,
     private readonly cache: OwnerCache,
     private readonly authorizer: Authorizer,
     private readonly visibility: Visibility,
-    private readonly inspections: Inspections,
+    private readonly inspections: InspectionService,
   ) {}
 
   @Handles('listPlacements')
   async list(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Query({ schema: rest.placementsQuery }) query: rest.PlacementsQuery,
   ): Promise<rest.Page<rest.Placement>> {
     const entries = await this.visibility.owners(caller, (entry) => matches(entry, query));
@@ -51,7 +51,7 @@ export class OwnersController {
   }
 
   @Handles('getMatrix')
-  async matrix(@Who() caller: Caller, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+  async matrix(@CurrentCaller() caller: Caller, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
     const body = await this.matrices.run(
       caller,
       () => Promise.all([this.visibility.owners(caller), this.visibility.members(caller)]),
@@ -61,7 +61,7 @@ export class OwnersController {
   }
 
   @Handles('getOwner')
-  async get(@Who() caller: Caller, @Param() params: OwnerParams): Promise<rest.PlacementDetail> {
+  async get(@CurrentCaller() caller: Caller, @Param() params: OwnerParams): Promise<rest.PlacementDetail> {
     const subject = subjectOf(params);
     await this.authorizer.require(caller, 'get', subject);
     const key = ownerKeyOf(subject.resource.kind, subject.namespace, subject.name);
@@ -80,7 +80,7 @@ export class OwnersController {
 
   @Handles('diffOwner')
   async diff(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Param() params: OwnerParams,
     @Query({ schema: rest.diffQuery }) query: rest.DiffQuery,
   ): Promise<OwnerDiff> {

@@ -7,12 +7,12 @@ import { isTooDeep } from '../../core/adapters/adapt.js';
 import { MAX_NESTING } from '../../core/model/limits.js';
 import { pathOf } from '../../kube/client.js';
 import { hasCode } from '../../kube/errors.js';
-import { Who } from '../auth/authentication.hook.js';
+import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
-import { HubAccess } from '../auth/hub-clients.js';
+import { HubClients } from '../auth/hub-clients.js';
 import { hubRefusal } from '../replies/hub-refusal.js';
-import { Inspections } from '../inspection.service.js';
+import { InspectionService } from '../inspection.service.js';
 import { Handles } from '../routing/operation.js';
 import { isName, type OwnerSubject } from '../routing/object-ref.js';
 import { Problem } from '../replies/problem.js';
@@ -30,14 +30,14 @@ function subjectOf({ apiVersion, kind, metadata: { name, namespace = 'default' }
 @Controller()
 export class PreviewController {
   constructor(
-    private readonly hub: HubAccess,
+    private readonly hub: HubClients,
     private readonly authorizer: Authorizer,
-    private readonly inspections: Inspections,
+    private readonly inspections: InspectionService,
   ) {}
 
   @Handles('preview')
   async preview(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Body({ schema: draft }) body: Draft,
     @Query({ schema: diffQuery }) { cluster }: DiffQuery,
   ): Promise<OwnerDiff> {

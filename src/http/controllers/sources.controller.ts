@@ -3,7 +3,7 @@ import * as rest from '../../api/rest.js';
 import { SOURCE_KINDS, type SourceView } from '../../api/v1alpha1/sources.js';
 import { sourceViewOf } from '../../core/source/view.js';
 import { SourceCache } from '../../sources/source-cache.js';
-import { Who } from '../auth/authentication.hook.js';
+import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
 import { Handles } from '../routing/operation.js';
@@ -18,7 +18,7 @@ export class SourcesController {
 
   @Handles('listSources')
   async list(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Query({ schema: rest.sourcesQuery }) query: rest.SourcesQuery,
   ): Promise<rest.Page<SourceView>> {
     await this.cache.ready();

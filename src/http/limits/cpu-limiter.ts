@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Caller } from '../auth/authenticator.js';
 
 /** A user's next reply waits this many times as long as the last one took to compute. */
-export const REST_FACTOR = 10;
+export const COOLDOWN_FACTOR = 10;
 
 /**
  * Keeps what a costly reply takes of the processor to a share for each user. Requests that wait with the same token
  * get one reply, which is begun after they came: so none is stale, and a cheap one is not held up.
  */
-export class CostlyReplies<Reply> {
+export class CpuLimiter<Reply> {
   /** By username: when the next may begin. */
   private readonly rested = new Map<string, Promise<unknown>>();
   /** By token. */
@@ -30,7 +30,7 @@ export class CostlyReplies<Reply> {
       return computed;
     });
     const rested = Promise.allSettled([reply]).then(async () => {
-      await this.rest(tookMs * REST_FACTOR);
+      await this.rest(tookMs * COOLDOWN_FACTOR);
       if (this.rested.get(user.username) === rested) this.rested.delete(user.username);
     });
     this.waiting.set(id, reply);

@@ -2,15 +2,15 @@ import { once } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { Problem, tooMany } from '../replies/problem.js';
 
-export const INSPECTIONS = { atOnce: 8, atOncePerCaller: 2, perCaller: 16, deadlineMs: 60_000 };
+export const INSPECTION_LIMITS = { atOnce: 8, atOncePerCaller: 2, perCaller: 16, deadlineMs: 60_000 };
 
 /** Shares out the readings of members, so that no caller keeps the others waiting. */
-export class Turns {
+export class InspectionLimiter {
   private readonly slots: LimitFunction;
   /** By username. `open` counts those that run or wait. */
   private readonly callers = new Map<string, { slots: LimitFunction; open: number }>();
 
-  constructor(private readonly limits = INSPECTIONS) {
+  constructor(private readonly limits = INSPECTION_LIMITS) {
     this.slots = pLimit(limits.atOnce);
   }
 

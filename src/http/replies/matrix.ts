@@ -3,7 +3,7 @@ import { type ClusterStatus, STATE_OF_REASON } from '../../api/v1alpha1/status.j
 import type { Registration } from '../../clusters/registry.js';
 import type { StoredOwner } from '../../desired/owner-cache.js';
 import { byKey } from './paging.js';
-import { entriesOf, ownerStateOf, readinessOf, stateOf } from './views.js';
+import { clusterStatusesOf, ownerStateOf, readinessOf, stateOf } from './views.js';
 
 /** Under Verrazzano's own CRDs an entry has no reason, so the states stand in as reasons too. */
 const MEANINGS = Object.entries({
@@ -30,7 +30,7 @@ export function matrixOf(owners: readonly StoredOwner[], members: readonly Regis
 
   const rowOf = (stored: StoredOwner): Matrix['owners'][number] => {
     const cells = new Array<string>(names.length).fill(' ');
-    for (const entry of entriesOf(stored)) cells[columns.get(entry.name) ?? 0] = symbolOf(entry);
+    for (const entry of clusterStatusesOf(stored)) cells[columns.get(entry.name) ?? 0] = symbolOf(entry);
     const { kind, plural } = stored.kind;
     const { namespace, name, suspend } = stored.owner;
     return { kind, plural, namespace, name, state: ownerStateOf(stored), suspended: suspend, cells: cells.join('') };

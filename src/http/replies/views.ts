@@ -1,4 +1,4 @@
-/** Turns what the caches hold into replies. Fields are picked one by one, so that no spec can slip in. */
+/** InspectionLimiter what the caches hold into replies. Fields are picked one by one, so that no spec can slip in. */
 import type { Cluster, Placement, Summary } from '../../api/rest.js';
 import type { ClusterStatus, State } from '../../api/v1alpha1/status.js';
 import type { Registration } from '../../clusters/registry.js';
@@ -23,20 +23,20 @@ export function ownerStateOf(stored: StoredOwner): State {
 }
 
 /** The status per member. What it says of an earlier generation is not passed off as current. */
-export function entriesOf(stored: StoredOwner): ClusterStatus[] {
+export function clusterStatusesOf(stored: StoredOwner): ClusterStatus[] {
   const entries = stored.status?.clusters ?? [];
   if (!isBehind(stored)) return entries;
   const message = `Generation ${stored.owner.generation} has not been reported on yet`;
   return entries.map((entry) => ({ ...entry, state: 'Pending', reason: 'Progressing', message }));
 }
 
-export function entryOn(stored: StoredOwner, member: string): ClusterStatus | undefined {
-  return entriesOf(stored).find(({ name }) => name === member);
+export function clusterStatusOn(stored: StoredOwner, member: string): ClusterStatus | undefined {
+  return clusterStatusesOf(stored).find(({ name }) => name === member);
 }
 
 export function placementOf(stored: StoredOwner, onlyMember?: string): Placement {
   const { kind, owner, status } = stored;
-  const entries = entriesOf(stored);
+  const entries = clusterStatusesOf(stored);
   return {
     apiVersion: kind.apiVersion,
     kind: kind.kind,

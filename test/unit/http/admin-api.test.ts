@@ -11,12 +11,12 @@ import { BURST_SECONDS, NEW_TOKEN_RATE } from '../../../src/http/auth/authentica
 import { NAMESPACES_PER_SECOND } from '../../../src/http/auth/authorizer.js';
 import { REVIEW_TTL_MS } from '../../../src/http/auth/review-cache.js';
 import { RateLimiter } from '../../../src/workqueue/rate-limiter.js';
-import { REST_FACTOR } from '../../../src/http/limits/cpu-limiter.js';
+import { COOLDOWN_FACTOR } from '../../../src/http/limits/cpu-limiter.js';
 import { matrixOf } from '../../../src/http/replies/matrix.js';
 import { type Operation, OPERATIONS } from '../../../src/http/routing/operation.js';
 import { pageOf } from '../../../src/http/replies/paging.js';
 import { readKeyPair } from '../../../src/http/tls.js';
-import { INSPECTIONS } from '../../../src/http/limits/inspection-limiter.js';
+import { INSPECTION_LIMITS } from '../../../src/http/limits/inspection-limiter.js';
 import { placementOf } from '../../../src/http/replies/views.js';
 
 describe('docs/api.md', () => {
@@ -56,15 +56,15 @@ describe('docs/api.md', () => {
       MAX_NESTING,
       PAGE_SIZE.default,
       PAGE_SIZE.max,
-      INSPECTIONS.atOnce,
-      INSPECTIONS.atOncePerCaller,
-      INSPECTIONS.perCaller,
-      INSPECTIONS.deadlineMs / 1000,
+      INSPECTION_LIMITS.atOnce,
+      INSPECTION_LIMITS.atOncePerCaller,
+      INSPECTION_LIMITS.perCaller,
+      INSPECTION_LIMITS.deadlineMs / 1000,
       MAX_DIFF_TEXT.perObject / MIB,
       MAX_DIFF_TEXT.perReply / MIB,
       MAX_DIFF_OBJECTS,
       NAMESPACES_PER_SECOND,
-      REST_FACTOR,
+      COOLDOWN_FACTOR,
     ]);
   });
 });
