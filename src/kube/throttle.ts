@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { RateLimiter } from '../workqueue/rate-limiter.js';
 
 export interface Limits {
   concurrency: number;
@@ -9,22 +10,21 @@ export interface Limits {
 /** Keeps the requests to one cluster within a rate, a number in flight, and the pauses that it asks for. */
 export class Throttle {
   private readonly slots: LimitFunction;
-  private paidUntil = 0;
+  private readonly rate: RateLimiter;
   private pausedUntil = 0;
 
   constructor(
-    private readonly limits: Limits,
+    { concurrency, qps }: Limits,
     private readonly closed: AbortSignal,
   ) {
-    this.slots = pLimit(limits.concurrency);
+    this.slots = pLimit(concurrency);
+    this.rate = new RateLimiter(qps, qps);
   }
 
   run<T>(send: () => Promise<T>): Promise<T> {
     return this.slots(async () => {
-      // A second's worth of requests may go at once.
-      const now = performance.now();
-      this.paidUntil = Math.max(this.paidUntil, now - 1000) + 1000 / this.limits.qps;
-      if (this.paidUntil > now) await sleep(this.paidUntil - now, undefined, { signal: this.closed });
+      const delayMs = this.rate.reserve();
+      if (delayMs > 0) await sleep(delayMs, undefined, { signal: this.closed });
       return send();
     });
   }

@@ -2,21 +2,41 @@ import { LRUCache } from 'lru-cache';
 
 const MAX_KEYS = 10_000;
 
-/** A token bucket for each key. The keys that were quiet longest are forgotten first. */
+/** A token bucket that starts full. */
 export class RateLimiter {
-  private readonly buckets = new LRUCache<string, { left: number; at: number }>({ max: MAX_KEYS });
+  private tokens: number;
+  private refilledAt = performance.now();
 
   constructor(
-    private readonly perSecond: number,
+    private readonly qps: number,
     private readonly burst: number,
-  ) {}
-
-  /** False if the key has used up its allowance. */
-  take(key: string, now = performance.now()): boolean {
-    const before = this.buckets.get(key) ?? { left: this.burst, at: now };
-    const left = Math.min(this.burst, before.left + ((now - before.at) * this.perSecond) / 1000);
-    const allowed = left >= 1;
-    this.buckets.set(key, { left: allowed ? left - 1 : left, at: now });
-    return allowed;
+  ) {
+    this.tokens = burst;
   }
+
+  /** Takes a token if one is left. A refused call costs nothing. */
+  tryAccept(): boolean {
+    this.refill();
+    if (this.tokens < 1) return false;
+    this.tokens--;
+    return true;
+  }
+
+  /** Takes the next token, and returns the milliseconds until it may be used. */
+  reserve(): number {
+    this.refill();
+    return Math.max(0, (-(--this.tokens) * 1000) / this.qps);
+  }
+
+  private refill(): void {
+    const now = performance.now();
+    this.tokens = Math.min(this.burst, this.tokens + ((now - this.refilledAt) * this.qps) / 1000);
+    this.refilledAt = now;
+  }
+}
+
+/** Returns the limiter of a key. Clients choose the keys, so the least recently used are evicted. */
+export function rateLimiterPerKey(qps: number, burst: number): (key: string) => RateLimiter {
+  const limiters = new LRUCache<string, RateLimiter>({ max: MAX_KEYS, memoMethod: () => new RateLimiter(qps, burst) });
+  return (key) => limiters.memo(key);
 }

@@ -5,7 +5,7 @@ import { Settings } from '../../config/settings.js';
 import { Problem, tooMany } from '../replies/problem.js';
 import { ReviewCache } from './review-cache.js';
 import { HubClients } from './hub-clients.js';
-import { RateLimiter } from '../../workqueue/rate-limiter.js';
+import { RateLimiter, rateLimiterPerKey } from '../../workqueue/rate-limiter.js';
 
 const MAX_TOKENS = 5000;
 /** TokenReviews a second for tokens that have not been seen to be valid. */
@@ -32,25 +32,21 @@ function unauthorized(detail: string): Problem {
   return new Problem(401, detail, { 'www-authenticate': 'Bearer realm="fleetcast"' });
 }
 
-function limiter(perSecond: number): RateLimiter {
-  return new RateLimiter(perSecond, perSecond * BURST_SECONDS);
-}
-
-/** Finds out who calls, and keeps each caller within the rate. */
+/** Authenticates a bearer token by TokenReview, and limits the rate of new tokens and of each user's requests. */
 @Injectable()
 export class Authenticator {
   private readonly reviews = new ReviewCache<UserInfo | undefined>(MAX_TOKENS);
   /** Tokens that were valid when last reviewed. A flood of bad ones from the same proxy does not lock these out. */
   private readonly trusted = new LRUCache<string, true>({ max: MAX_TOKENS });
-  private readonly perAddress = limiter(NEW_TOKEN_RATE.perAddress);
-  private readonly inAll = limiter(NEW_TOKEN_RATE.inAll);
-  private readonly perUser: RateLimiter;
+  private readonly perAddress = rateLimiterPerKey(NEW_TOKEN_RATE.perAddress, NEW_TOKEN_RATE.perAddress * BURST_SECONDS);
+  private readonly inAll = new RateLimiter(NEW_TOKEN_RATE.inAll, NEW_TOKEN_RATE.inAll * BURST_SECONDS);
+  private readonly perUser: (username: string) => RateLimiter;
 
   constructor(
     private readonly hub: HubClients,
     private readonly settings: Settings,
   ) {
-    this.perUser = limiter(settings.apiRate);
+    this.perUser = rateLimiterPerKey(settings.apiRate, settings.apiRate * BURST_SECONDS);
   }
 
   async admit(header: string | undefined, address: string): Promise<Caller> {
@@ -58,14 +54,14 @@ export class Authenticator {
     if (!token) throw unauthorized('Send a Kubernetes token of the hub in the header "Authorization: Bearer <token>".');
     const id = hash('sha256', token, 'base64');
     const isNew = !this.trusted.has(id) && !this.reviews.has(id);
-    if (isNew && !(this.perAddress.take(address) && this.inAll.take(''))) {
+    if (isNew && !(this.perAddress(address).tryAccept() && this.inAll.tryAccept())) {
       throw tooMany('Too many unknown tokens have been tried.');
     }
     const user = await this.reviews.get(id, () => this.review(token));
     if (user) this.trusted.set(id, true);
     else this.trusted.delete(id);
     if (!user) throw unauthorized('The hub does not accept this token. It may have expired.');
-    if (!this.perUser.take(user.username)) {
+    if (!this.perUser(user.username).tryAccept()) {
       throw tooMany(`${user.username} has passed the limit of ${this.settings.apiRate} requests a second.`);
     }
     return { user, id, authorization: `Bearer ${token}` };

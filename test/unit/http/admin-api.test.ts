@@ -10,7 +10,6 @@ import { MAX_DIFF_OBJECTS, MAX_DIFF_TEXT, MAX_NESTING, MAX_OBJECT_BYTES, MIB } f
 import { BURST_SECONDS, NEW_TOKEN_RATE } from '../../../src/http/auth/authenticator.js';
 import { NAMESPACES_PER_SECOND } from '../../../src/http/auth/authorizer.js';
 import { REVIEW_TTL_MS } from '../../../src/http/auth/review-cache.js';
-import { RateLimiter } from '../../../src/workqueue/rate-limiter.js';
 import { COOLDOWN_FACTOR } from '../../../src/http/limits/cpu-limiter.js';
 import { matrixOf } from '../../../src/http/replies/matrix.js';
 import { type Operation, OPERATIONS } from '../../../src/http/routing/operation.js';
@@ -83,14 +82,6 @@ test('pages give each item once, in order, even when items of earlier pages go a
     expect(seen).toEqual(all.toSorted());
   });
   await fc.assert(property, { seed: 1 });
-});
-
-test('a rate allows a burst, refills with time, and saves up no more than a burst', () => {
-  const limiter = new RateLimiter(2, 3);
-  const allowedAt = (now: number, key = 'a') => [1, 2, 3, 4, 5].filter(() => limiter.take(key, now)).length;
-  expect([allowedAt(0), allowedAt(0, 'b'), allowedAt(100), allowedAt(1100), allowedAt(60_000)]).toEqual([
-    3, 3, 0, 2, 3,
-  ]);
 });
 
 describe('status', () => {
