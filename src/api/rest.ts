@@ -1,4 +1,4 @@
-/** What the admin API takes and gives. Its OpenAPI document and the dashboard's types come from here. */
+/** The schemas of the admin API's requests and replies. Its OpenAPI document and the dashboard's types come from here. */
 import { z } from 'zod';
 import { freeForm, namespaceName, objectName, stringMap } from './v1alpha1/common.js';
 import { memberHolds } from './v1alpha1/held-deletions.js';
@@ -173,14 +173,14 @@ export interface Page<Item> {
   continue: string | null;
 }
 
-function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+function pageSchema<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
   return z.object({
     items: z.array(item),
     continue: z.string().nullable().describe('Pass it on for the next page. Null on the last.'),
   });
 }
 
-export const clusterPage = pageOf(cluster);
-export const placementPage = pageOf(placement);
-export const sourcePage = pageOf(sourceView);
-export const copyPage = pageOf(heldCopy);
+export const clusterPage = pageSchema(cluster);
+export const placementPage = pageSchema(placement);
+export const sourcePage = pageSchema(sourceView);
+export const copyPage = pageSchema(heldCopy);

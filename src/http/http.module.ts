@@ -1,30 +1,68 @@
+import type { Server } from 'node:tls';
+import { Module, type OnModuleInit } from '@nestjs/common';
+import { APP_FILTER, DiscoveryModule, HttpAdapterHost } from '@nestjs/core';
+import type { FastifyInstance } from 'fastify';
+import { Settings } from '../config/settings.js';
+import { CoordinationModule } from '../coordination/coordination.module.js';
+import { QueueModule } from '../queue/queue.module.js';
 import { AuthenticationHook } from './auth/authentication.hook.js';
 import { Authenticator } from './auth/authenticator.js';
 import { Authorizer } from './auth/authorizer.js';
 import { HubClients } from './auth/hub-clients.js';
 import { Visibility } from './auth/visibility.js';
 import { ActionsController } from './controllers/actions.controller.js';
-import { ApprovalsController } from './controllers/approvals.controller.js';
 import { ClustersController } from './controllers/clusters.controller.js';
 import { GeneralController } from './controllers/general.controller.js';
-import { InspectionService } from './inspection.service.js';
 import { OwnersController } from './controllers/owners.controller.js';
 import { PagesController } from './controllers/pages.controller.js';
 import { PreviewController } from './controllers/preview.controller.js';
 import { ProbesController } from './controllers/probes.controller.js';
-import { Readiness } from './readiness.js';
 import { SourcesController } from './controllers/sources.controller.js';
+import { InspectionService } from './inspection.service.js';
+import { Readiness } from './readiness.js';
+import { ProblemFilter } from './replies/problem.js';
+import { checkBodyHeaders, SECURITY_HEADERS } from './server.js';
+import { reloadOnRenewal } from './tls.js';
 
-export const HTTP_CONTROLLERS = [
-  ProbesController,
-  PagesController,
-  GeneralController,
-  ClustersController,
-  OwnersController,
-  ActionsController,
-  ApprovalsController,
-  PreviewController,
-  SourcesController,
-];
+@Module({
+  imports: [DiscoveryModule, QueueModule, CoordinationModule],
+  // The OpenAPI document lists the operations in this order.
+  controllers: [
+    ClustersController,
+    OwnersController,
+    PreviewController,
+    SourcesController,
+    ActionsController,
+    GeneralController,
+    ProbesController,
+    PagesController,
+  ],
+  providers: [
+    Readiness,
+    HubClients,
+    Authenticator,
+    AuthenticationHook,
+    Authorizer,
+    Visibility,
+    InspectionService,
+    { provide: APP_FILTER, useClass: ProblemFilter },
+  ],
+  exports: [Readiness],
+})
+export class HttpModule implements OnModuleInit {
+  constructor(
+    private readonly adapterHost: HttpAdapterHost,
+    private readonly authentication: AuthenticationHook,
+    private readonly settings: Settings,
+  ) {}
 
-export const HTTP_PROVIDERS = [Readiness, HubClients, Authenticator, Authorizer, AuthenticationHook, Visibility, InspectionService];
+  onModuleInit(): void {
+    const fastify = this.adapterHost.httpAdapter.getInstance<FastifyInstance>();
+    fastify.addHook('onRequest', async (request, reply) => {
+      reply.headers(SECURITY_HEADERS);
+      await this.authentication.onRequest(request, reply);
+      checkBodyHeaders(request);
+    });
+    if (this.settings.tls) reloadOnRenewal(fastify.server as unknown as Server, this.settings.tls);
+  }
+}

@@ -17,12 +17,12 @@ import { Visibility } from './auth/visibility.js';
 import { Problem } from './replies/problem.js';
 import { InspectionLimiter } from './limits/inspection-limiter.js';
 
-function withheld({ name }: MemberDiff): MemberDiff {
+function withoutObjects({ name }: MemberDiff): MemberDiff {
   const message = `The copies are rendered from MemberCluster ${name}, which you may not read`;
   return { name, problem: { reason: 'Forbidden', message }, objects: [] };
 }
 
-/** Why a member cannot be read tells of its registration: its kubeconfig Secret, its address, its plugin. */
+/** The cause can reveal the MemberCluster's kubeconfig Secret, address or exec plugin. */
 function withoutCause(member: MemberDiff): MemberDiff {
   const { name, problem } = member;
   if (problem?.reason !== 'Unreachable' && problem?.reason !== 'Unidentified') return member;
@@ -30,11 +30,11 @@ function withoutCause(member: MemberDiff): MemberDiff {
   return { ...member, problem: { reason: problem.reason, message } };
 }
 
-/** Reads members with the service's credentials, and lets out only what the caller's own rights cover. */
+/** Reads members with the service's credentials, and relimiter only what the caller may read. */
 @Injectable()
 export class InspectionService {
   private readonly inspector: Inspector;
-  private readonly turns = new InspectionLimiter();
+  private readonly limiter = new InspectionLimiter();
 
   constructor(
     private readonly hub: Hub,
@@ -50,7 +50,10 @@ export class InspectionService {
   }
 
   async copies(caller: Caller, member: string): Promise<HeldCopy[]> {
-    return this.visibility.copies(caller, await this.inTurn(caller, (signal) => this.inspector.copies(member, signal)));
+    return this.visibility.copies(
+      caller,
+      await this.limited(caller, (signal) => this.inspector.copies(member, signal)),
+    );
   }
 
   /** `replaces` is the stored owner that `object` is a draft of. The live side of the diff was rendered from it. */
@@ -61,11 +64,11 @@ export class InspectionService {
     { cluster, replaces }: { cluster?: string; replaces?: KubeObject },
   ): Promise<OwnerDiff> {
     const owners = (replaces ? [object, replaces] : [object]).map((each) => adapt(kind, each));
-    const diff = await this.inTurn(caller, async (signal) => {
+    const diff = await this.limited(caller, async (signal) => {
       for (const owner of owners) await this.requireReferences(caller, owner);
       return this.inspector.diff(object, { dryRun: true, cluster, signal });
     });
-    const hide = owners.some(({ substitute }) => substitute) ? withheld : withoutCause;
+    const hide = owners.some(({ substitute }) => substitute) ? withoutObjects : withoutCause;
     const readable = new Set((await this.visibility.members(caller)).map(({ member }) => member.name));
     const isHidden = (name: string): boolean => !readable.has(name) && this.registry.get(name)?.metadata !== undefined;
     return { ...diff, members: diff.members.map((member) => (isHidden(member.name) ? hide(member) : member)) };
@@ -79,9 +82,9 @@ export class InspectionService {
     }
   }
 
-  private async inTurn<T>({ user: { username } }: Caller, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  private async limited<T>({ user: { username } }: Caller, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     try {
-      return await this.turns.run(username, work);
+      return await this.limiter.run(username, work);
     } catch (error) {
       if (!(error instanceof InspectError)) throw error;
       // A 403 here is about the service's rights, not the caller's.

@@ -3,9 +3,9 @@ import { createSecureContext, type Server } from 'node:tls';
 import { type Settings, SetupError } from '../config/settings.js';
 import { log, messageOf } from '../telemetry/log.js';
 
-type Files = NonNullable<Settings['tls']>;
+type TlsFiles = NonNullable<Settings['tls']>;
 
-export function readKeyPair({ certFile, keyFile }: Files): { cert: Buffer; key: Buffer } {
+export function readKeyPair({ certFile, keyFile }: TlsFiles): { cert: Buffer; key: Buffer } {
   try {
     const pair = { cert: readFileSync(certFile), key: readFileSync(keyFile) };
     createSecureContext(pair);
@@ -18,7 +18,7 @@ export function readKeyPair({ certFile, keyFile }: Files): { cert: Buffer; key: 
 }
 
 /** Polls, because the kubelet renews a mounted Secret by swapping a link, which a watch on the file misses. */
-export function followRenewals(server: Server, files: Files): void {
+export function reloadOnRenewal(server: Server, files: TlsFiles): void {
   const reload = (): void => {
     try {
       server.setSecureContext(readKeyPair(files));

@@ -13,19 +13,19 @@ import { CacheVerifier } from '../desired/cache-verifier.js';
 import { History } from '../desired/history.js';
 import { OwnerCache } from '../desired/owner-cache.js';
 import { Releases } from '../charts/releases.js';
-import { HTTP_CONTROLLERS, HTTP_PROVIDERS } from '../http/http.module.js';
+import { HttpModule } from '../http/http.module.js';
 import { Hub } from '../kube/hub.js';
 import { ChartCollector } from '../leader/chart-collector.js';
 import { Leader } from '../leader/leader.js';
 import { QueueModule } from '../queue/queue.module.js';
 import { SOURCE_PROVIDERS } from '../sources/sources.js';
 import { SourceContents } from '../sources/render/contents.js';
+import { SourceCache } from '../sources/source-cache.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { Lifecycle } from './lifecycle.js';
 
 @Module({
-  imports: [QueueModule, CoordinationModule],
-  controllers: HTTP_CONTROLLERS,
+  imports: [QueueModule, CoordinationModule, HttpModule],
   providers: [
     Metrics,
     Registry,
@@ -44,9 +44,9 @@ import { Lifecycle } from './lifecycle.js';
     LaneScheduler,
     HubSide,
     Lanes,
-    ...HTTP_PROVIDERS,
     Lifecycle,
   ],
+  exports: [Registry, OwnerCache, SourceCache, SourceContents, ChartRenders, DesiredState],
 })
 export class AppModule {
   static with(settings: Settings, hub: Hub): DynamicModule {

@@ -3,7 +3,7 @@ import type { LoggerService } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Settings, SetupError } from '../config/settings.js';
-import { configureServer, createAdapter } from '../http/server.js';
+import { createAdapter } from '../http/server.js';
 import { Hub } from '../kube/hub.js';
 import { hubEndpoint, KubeconfigError } from '../kube/kubeconfig.js';
 import { log, messageOf } from '../telemetry/log.js';
@@ -38,7 +38,6 @@ async function run(): Promise<void> {
     logger: nestLogger,
     abortOnError: false,
   });
-  configureServer(app, settings);
   const lifecycle = app.get(Lifecycle);
   const shutDown = async (signal: string): Promise<void> => {
     log.info({ signal }, 'Stopping');

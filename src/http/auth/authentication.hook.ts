@@ -1,16 +1,24 @@
 import { createParamDecorator, Injectable } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { API_ROOT } from '../../api/rest.js';
-import { Problem } from '../replies/problem.js';
 import { Readiness } from '../readiness.js';
+import { Problem } from '../replies/problem.js';
 import { Authenticator, type Caller } from './authenticator.js';
 
 const callers = new WeakMap<FastifyRequest, Caller>();
 
-/** Gives a handler the caller that was admitted. */
-export const CurrentCaller = createParamDecorator((_, context) => callers.get(context.switchToHttp().getRequest()));
+export function callerOf(request: FastifyRequest): Caller {
+  const caller = callers.get(request);
+  if (!caller) throw new Error(`${request.routeOptions.url} is not an authenticated route`);
+  return caller;
+}
 
-/** Guards everything under the API's root. Unlike a Nest guard it runs before the body is read. */
+export const CurrentCaller = createParamDecorator((_, context) => callerOf(context.switchToHttp().getRequest()));
+
+/**
+ * Authenticates and rate-limits every request under the API's root. A Nest guard runs after the body is parsed, so
+ * this is a Fastify hook: a caller who has no token, or is past the rate, cannot make the service parse megabytes.
+ */
 @Injectable()
 export class AuthenticationHook {
   constructor(
@@ -18,12 +26,12 @@ export class AuthenticationHook {
     private readonly readiness: Readiness,
   ) {}
 
-  async check(request: FastifyRequest, reply: FastifyReply): Promise<void> {
-    // The matched route decides, since one path has many spellings.
+  async onRequest(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    // Test the matched route, because percent-encoding gives one URL many spellings.
     if (!(request.routeOptions.url ?? request.url).startsWith(API_ROOT)) return;
     reply.header('cache-control', 'no-store');
-    callers.set(request, await this.authenticator.admit(request.headers.authorization, request.ip));
-    // Caches that are still filling would pass for an empty fleet.
+    callers.set(request, await this.authenticator.authenticate(request.headers.authorization, request.ip));
+    // Caches that have not synced would look like an empty fleet.
     if (this.readiness.transition !== undefined) {
       throw new Problem(503, 'This replica is starting or stopping.', { 'retry-after': '1' });
     }

@@ -10,7 +10,7 @@ import { RateLimiter, rateLimiterPerKey } from '../../workqueue/rate-limiter.js'
 const MAX_TOKENS = 5000;
 /** TokenReviews a second for tokens that have not been seen to be valid. */
 export const NEW_TOKEN_RATE = { perAddress: 10, inAll: 100 };
-/** This many seconds' worth of requests may come at once. */
+/** Each rate allows a burst of this many seconds' worth of requests. */
 export const BURST_SECONDS = 4;
 
 export interface UserInfo {
@@ -22,9 +22,9 @@ export interface UserInfo {
 
 export interface Caller {
   user: UserInfo;
-  /** Stands for the token in the keys of caches. */
+  /** A hash of the token, for cache keys. */
   id: string;
-  /** The header, for requests to the hub in the caller's name. */
+  /** The Authorization header, for requests to the hub as the caller. */
   authorization: string;
 }
 
@@ -36,7 +36,7 @@ function unauthorized(detail: string): Problem {
 @Injectable()
 export class Authenticator {
   private readonly reviews = new ReviewCache<UserInfo | undefined>(MAX_TOKENS);
-  /** Tokens that were valid when last reviewed. A flood of bad ones from the same proxy does not lock these out. */
+  /** Tokens that passed their last review skip the limits on new tokens, so bad tokens cannot lock them out. */
   private readonly trusted = new LRUCache<string, true>({ max: MAX_TOKENS });
   private readonly perAddress = rateLimiterPerKey(NEW_TOKEN_RATE.perAddress, NEW_TOKEN_RATE.perAddress * BURST_SECONDS);
   private readonly inAll = new RateLimiter(NEW_TOKEN_RATE.inAll, NEW_TOKEN_RATE.inAll * BURST_SECONDS);
@@ -49,7 +49,7 @@ export class Authenticator {
     this.perUser = rateLimiterPerKey(settings.apiRate, settings.apiRate * BURST_SECONDS);
   }
 
-  async admit(header: string | undefined, address: string): Promise<Caller> {
+  async authenticate(header: string | undefined, address: string): Promise<Caller> {
     const token = /^bearer +([!-~]+)$/i.exec(header ?? '')?.[1];
     if (!token) throw unauthorized('Send a Kubernetes token of the hub in the header "Authorization: Bearer <token>".');
     const id = hash('sha256', token, 'base64');

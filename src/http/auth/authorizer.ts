@@ -11,7 +11,7 @@ import { HubClients } from './hub-clients.js';
 export type Verb = 'get' | 'list' | 'create' | 'update' | 'patch' | 'approve';
 
 /** An object, or with no name a collection. */
-export interface Subject extends Address {
+export interface ResourceScope extends Address {
   resource: Resource;
 }
 
@@ -21,7 +21,7 @@ interface Rules {
 }
 
 const AUTHORIZATION = '/apis/authorization.k8s.io/v1';
-/** How fast the namespaces of a list are searched again for a caller's new rights. */
+/** Denials are cached longer in a list of many namespaces, so that this many are reviewed again each second. */
 export const NAMESPACES_PER_SECOND = 10;
 
 function covers(listed: string[] | undefined, ...wanted: string[]): boolean {
@@ -36,15 +36,15 @@ export class Authorizer {
 
   constructor(private readonly hub: HubClients) {}
 
-  /** A no may be as old as `denialTtlMs`. A yes never is, so a right that is taken away ends as soon as ever. */
-  async may(caller: Caller, verb: Verb, subject: Subject, denialTtlMs = REVIEW_TTL_MS): Promise<boolean> {
-    return (await this.review(caller, verb, subject, denialTtlMs)) && this.review(caller, verb, subject, REVIEW_TTL_MS);
+  /** A denial is cached for `denialTtlMs`. An allow is cached only for the usual time, so a revoked right ends soon. */
+  async may(caller: Caller, verb: Verb, scope: ResourceScope, denialTtlMs = REVIEW_TTL_MS): Promise<boolean> {
+    return (await this.review(caller, verb, scope, denialTtlMs)) && this.review(caller, verb, scope, REVIEW_TTL_MS);
   }
 
   private review(
     { id, user }: Caller,
     verb: Verb,
-    { resource, namespace, name }: Subject,
+    { resource, namespace, name }: ResourceScope,
     maxAgeMs: number,
   ): Promise<boolean> {
     const resourceAttributes = {
@@ -54,7 +54,7 @@ export class Authorizer {
       namespace: resource.namespaced ? namespace : undefined,
       name,
     };
-    const ask = async (): Promise<boolean> => {
+    const send = async (): Promise<boolean> => {
       const { username, uid, groups, extra } = user;
       const { status } = await this.hub.asService.request<{ status: { allowed: boolean } }>(
         'POST',
@@ -63,43 +63,47 @@ export class Authorizer {
       );
       return status.allowed;
     };
-    return this.decisions.get(id + JSON.stringify(resourceAttributes), ask, maxAgeMs);
+    return this.decisions.get(id + JSON.stringify(resourceAttributes), send, maxAgeMs);
   }
 
-  async require(caller: Caller, verb: Verb, subject: Subject, because = ''): Promise<void> {
-    if (await this.may(caller, verb, subject)) return;
-    const { resource, namespace, name } = subject;
+  async require(caller: Caller, verb: Verb, scope: ResourceScope, because = ''): Promise<void> {
+    if (await this.may(caller, verb, scope)) return;
+    const { resource, namespace, name } = scope;
     const what = name === undefined ? resource.plural : `${resource.kind} ${name}`;
     const where = resource.namespaced && namespace ? ` in namespace ${namespace}` : '';
     throw new Problem(403, `${caller.user.username} may not ${verb} ${what}${where} on the hub${because}.`);
   }
 
-  /** The items that the caller may get or list. The requests grow with the namespaces, not with the objects. */
-  async readable<Item>(caller: Caller, items: readonly Item[], subjectOf: (item: Item) => Subject): Promise<Item[]> {
-    const all = items.map((item) => ({ item, ...subjectOf(item), allowed: false }));
-    const scopes = Map.groupBy(all, ({ resource, namespace }) => `${resource.plural}/${namespace}`);
+  /** The items that the caller may get or list. The number of reviews grows with the namespaces, not the items. */
+  async readable<Item>(
+    caller: Caller,
+    items: readonly Item[],
+    scopeOf: (item: Item) => ResourceScope,
+  ): Promise<Item[]> {
+    const all = items.map((item) => ({ item, ...scopeOf(item), allowed: false }));
+    const groups = Map.groupBy(all, ({ resource, namespace }) => `${resource.plural}/${namespace}`);
     const namespaces = new Set(all.map(({ namespace }) => namespace)).size;
     const denialTtlMs = Math.max(REVIEW_TTL_MS, (namespaces / NAMESPACES_PER_SECOND) * 1000);
-    const judge = async (scope: typeof all): Promise<void> => {
-      const [first] = scope;
+    const reviewGroup = async (group: typeof all): Promise<void> => {
+      const [first] = group;
       if (!first) return;
       const { resource, namespace } = first;
       const candidates = await this.readableNames(caller, resource, namespace, denialTtlMs);
-      for (const each of scope) {
+      for (const each of group) {
         each.allowed =
           candidates === 'all' ||
           (candidates.has(each.name) && (await this.mayRead(caller, { resource, namespace, name: each.name })));
       }
     };
-    await Promise.all(Array.from(scopes.values(), judge));
+    await Promise.all(Array.from(groups.values(), reviewGroup));
     return all.filter(({ allowed }) => allowed).map(({ item }) => item);
   }
 
-  private async mayRead(caller: Caller, subject: Subject, denialTtlMs?: number): Promise<boolean> {
-    return (await this.may(caller, 'list', subject, denialTtlMs)) || this.may(caller, 'get', subject, denialTtlMs);
+  private async mayRead(caller: Caller, scope: ResourceScope, denialTtlMs?: number): Promise<boolean> {
+    return (await this.may(caller, 'list', scope, denialTtlMs)) || this.may(caller, 'get', scope, denialTtlMs);
   }
 
-  /** The caller's rules only say which questions are worth asking: every yes comes from an access review. */
+  /** A rules review only picks the access reviews to send. Access is granted by a SubjectAccessReview alone. */
   private async readableNames(
     caller: Caller,
     resource: Resource,
@@ -118,9 +122,9 @@ export class Authorizer {
     return new Set(relevant.flatMap(({ resourceNames }) => resourceNames ?? []));
   }
 
-  /** Those that allow reading. */
+  /** The caller's rules that allow get or list. */
   private rulesIn({ id, authorization }: Caller, namespace: string, maxAgeMs: number): Promise<Rules> {
-    const ask = async (): Promise<Rules> => {
+    const send = async (): Promise<Rules> => {
       const review = await this.hub.asCaller
         .request<{ status: Partial<Rules> }>('POST', `${AUTHORIZATION}/selfsubjectrulesreviews`, {
           authorization,
@@ -130,6 +134,6 @@ export class Authorizer {
       const resourceRules = (review?.status.resourceRules ?? []).filter(({ verbs }) => covers(verbs, 'get', 'list'));
       return { incomplete: review?.status.incomplete ?? true, resourceRules };
     };
-    return this.rules.get(id + namespace, ask, maxAgeMs);
+    return this.rules.get(id + namespace, send, maxAgeMs);
   }
 }

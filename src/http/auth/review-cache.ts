@@ -1,31 +1,31 @@
 import { LRUCache } from 'lru-cache';
 
-/** How long the hub's word on a token or a right is believed. */
+/** How long the result of a token review or an access review is cached. */
 export const REVIEW_TTL_MS = 5000;
 
-/** Answers that are kept briefly. Those who ask at the same time share one request, and a failure is not kept. */
-export class ReviewCache<Answer> {
-  private readonly answers: LRUCache<string, { answer: Promise<Answer>; askedAt: number }>;
+/** Concurrent reviews of one key share a request, and a failed request is not cached. */
+export class ReviewCache<Result> {
+  private readonly results: LRUCache<string, { result: Promise<Result>; sentAt: number }>;
 
   constructor(max: number) {
-    this.answers = new LRUCache({ max });
+    this.results = new LRUCache({ max });
   }
 
   has(key: string): boolean {
     return this.recent(key, REVIEW_TTL_MS) !== undefined;
   }
 
-  get(key: string, ask: () => Promise<Answer>, maxAgeMs = REVIEW_TTL_MS): Promise<Answer> {
+  get(key: string, send: () => Promise<Result>, maxAgeMs = REVIEW_TTL_MS): Promise<Result> {
     const known = this.recent(key, maxAgeMs);
     if (known) return known;
-    const answer = ask();
-    this.answers.set(key, { answer, askedAt: performance.now() });
-    answer.catch(() => this.answers.delete(key));
-    return answer;
+    const result = send();
+    this.results.set(key, { result, sentAt: performance.now() });
+    result.catch(() => this.results.delete(key));
+    return result;
   }
 
-  private recent(key: string, maxAgeMs: number): Promise<Answer> | undefined {
-    const known = this.answers.get(key);
-    return known && performance.now() - known.askedAt < maxAgeMs ? known.answer : undefined;
+  private recent(key: string, maxAgeMs: number): Promise<Result> | undefined {
+    const known = this.results.get(key);
+    return known && performance.now() - known.sentAt < maxAgeMs ? known.result : undefined;
   }
 }

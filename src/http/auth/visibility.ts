@@ -7,7 +7,7 @@ import { DesiredState, type ResolvedOwner } from '../../desired/desired-state.js
 import type { Caller } from './authenticator.js';
 import { Authorizer } from './authorizer.js';
 
-/** Stands for the owner of a copy whose marks name no kind of ours. Only who may read every kind sees that copy. */
+/** A copy whose owner is of an unknown kind is shown only to callers who may read every resource. */
 const ANY_KIND: Resource = { apiVersion: '*/*', kind: '*', plural: '*', namespaced: false };
 
 /** The part of the fleet that a caller may read. */
@@ -19,7 +19,7 @@ export class Visibility {
     private readonly registry: Registry,
   ) {}
 
-  owners(caller: Caller, matches: (entry: ResolvedOwner) => boolean = () => true): Promise<ResolvedOwner[]> {
+  owners(caller: Caller, matches: (resolved: ResolvedOwner) => boolean = () => true): Promise<ResolvedOwner[]> {
     return this.authorizer.readable(caller, this.desired.all().filter(matches), ({ kind, owner }) => ({
       resource: kind,
       namespace: owner.namespace,
@@ -34,7 +34,7 @@ export class Visibility {
     }));
   }
 
-  /** By the owner in a copy's marks, whether or not that still exists. */
+  /** A copy is visible to callers who may read its owner, even if that owner has been deleted. */
   copies(caller: Caller, copies: readonly HeldCopy[]): Promise<HeldCopy[]> {
     return this.authorizer.readable(caller, copies, ({ owner }) => {
       const { kind, namespace, name } = parseOwnerKey(owner);

@@ -1,27 +1,28 @@
-import { Body, Controller, Param } from '@nestjs/common';
-import { type Action, type ActionResult, type RollbackRequest, rollbackRequest } from '../../api/rest.js';
-import { actionPatch, ownerRollback } from '../../core/model/actions.js';
+import { applyDecorators, Body, UseInterceptors } from '@nestjs/common';
+import type { z } from 'zod';
+import type { OwnerKind } from '../../api/kinds.js';
+import { APPROVAL_FIELD_MANAGER } from '../../api/marks.js';
+import * as rest from '../../api/rest.js';
 import { adapt } from '../../core/adapters/adapt.js';
-import { ownerKeyOf } from '../../core/model/model.js';
+import { actionPatch, type Approval, memberApproval, ownerApproval, ownerRollback } from '../../core/model/actions.js';
 import { OwnerCache } from '../../desired/owner-cache.js';
 import { hasCode } from '../../kube/errors.js';
-import { log, messageOf } from '../../telemetry/log.js';
+import { AuditInterceptor } from '../auth/audit.interceptor.js';
 import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
-import { Authorizer } from '../auth/authorizer.js';
+import { Authorize } from '../auth/authorization.guard.js';
 import { HubClients } from '../auth/hub-clients.js';
 import { hubRefusal } from '../replies/hub-refusal.js';
-import { Handles } from '../routing/operation.js';
-import { notFound, type OwnerParams, type OwnerSubject, subjectOf } from '../routing/object-ref.js';
 import { Problem } from '../replies/problem.js';
+import { notFound, type ObjectRef, PathRef } from '../routing/object-ref.js';
+import { ApiController, ApiOperation } from '../routing/operation.js';
 
-/** A merge patch, and what to say once it is made. */
-interface Change {
-  patch: object;
-  outcome(suspended: boolean): string;
+function PatchAction(name: string, summary: string, body?: z.ZodType): MethodDecorator {
+  const spec = { summary, needs: 'patch on the owner', body, reply: rest.actionResult };
+  return applyDecorators(ApiOperation({ route: `POST {owner}/${name}`, ...spec }), Authorize('patch'));
 }
 
-function outcomeOf(action: Action, suspended: boolean): string {
+function outcomeOf(action: rest.Action, suspended: boolean): string {
   switch (action) {
     case 'sync':
       return suspended ? 'It is suspended, and will be synced once it is resumed.' : 'A sync has been requested.';
@@ -32,84 +33,89 @@ function outcomeOf(action: Action, suspended: boolean): string {
   }
 }
 
-@Controller()
+@ApiController('Actions')
+@UseInterceptors(AuditInterceptor)
 export class ActionsController {
   constructor(
     private readonly hub: HubClients,
     private readonly cache: OwnerCache,
-    private readonly authorizer: Authorizer,
   ) {}
 
-  @Handles('sync')
-  sync(@CurrentCaller() caller: Caller, @Param() params: OwnerParams): Promise<ActionResult> {
-    return this.simple('sync', caller, params);
+  @PatchAction('sync', 'Sync an owner again on every member')
+  sync(@CurrentCaller() caller: Caller, @PathRef() ref: ObjectRef<OwnerKind>): Promise<rest.ActionResult> {
+    return this.act('sync', caller, ref);
   }
 
-  @Handles('suspend')
-  suspend(@CurrentCaller() caller: Caller, @Param() params: OwnerParams): Promise<ActionResult> {
-    return this.simple('suspend', caller, params);
+  @PatchAction('suspend', 'Stop writing the copies of an owner')
+  suspend(@CurrentCaller() caller: Caller, @PathRef() ref: ObjectRef<OwnerKind>): Promise<rest.ActionResult> {
+    return this.act('suspend', caller, ref);
   }
 
-  @Handles('resume')
-  resume(@CurrentCaller() caller: Caller, @Param() params: OwnerParams): Promise<ActionResult> {
-    return this.simple('resume', caller, params);
+  @PatchAction('resume', 'Undo suspend; a spec.suspend of true stays in force')
+  resume(@CurrentCaller() caller: Caller, @PathRef() ref: ObjectRef<OwnerKind>): Promise<rest.ActionResult> {
+    return this.act('resume', caller, ref);
   }
 
-  @Handles('rollback')
-  rollback(
+  @PatchAction('rollback', 'Send every member back to a revision that succeeded everywhere', rest.rollbackRequest)
+  async rollback(
     @CurrentCaller() caller: Caller,
-    @Param() params: OwnerParams,
-    @Body({ schema: rollbackRequest }) body: RollbackRequest,
-  ): Promise<ActionResult> {
-    const subject = subjectOf(params);
-    return this.logged('rollback', caller, subject, async () => {
-      const object = await this.hub.asService.get(subject.resource, subject);
-      if (!object) throw notFound(subject);
-      const request = ownerRollback(object, crypto.randomUUID(), body?.toRevision);
-      if ('refusal' in request) throw new Problem(409, request.refusal);
-      return { patch: request.patch, outcome: () => request.message };
+    @PathRef() ref: ObjectRef<OwnerKind>,
+    @Body() body: rest.RollbackRequest,
+  ): Promise<rest.ActionResult> {
+    const request = ownerRollback(await this.hub.getOr404(ref), crypto.randomUUID(), body?.toRevision);
+    if ('refusal' in request) throw new Problem(409, request.refusal);
+    const { suspended } = await this.patchAsCaller(caller, ref, request.patch);
+    return { action: 'rollback', suspended, message: request.message };
+  }
+
+  @ApiOperation({
+    route: 'POST {owner}/approve',
+    summary: 'Let a revision into the stage that waits, or release the held deletions',
+    needs: 'approve on the owner',
+    body: rest.approvalRequest,
+    reply: rest.approvalResult,
+  })
+  @Authorize('approve')
+  async approve(@PathRef() ref: ObjectRef, @Body() { revision }: rest.ApprovalRequest): Promise<rest.ApprovalResult> {
+    return this.writeApproval(ref, ownerApproval(await this.hub.getOr404(ref), revision));
+  }
+
+  @ApiOperation({
+    route: 'POST /clusters/{name}/approve',
+    summary: 'Release the deletions held on a member',
+    needs: 'approve on the MemberCluster',
+    reply: rest.approvalResult,
+  })
+  @Authorize('approve')
+  async approveCluster(@PathRef() ref: ObjectRef): Promise<rest.ApprovalResult> {
+    return this.writeApproval(ref, memberApproval(await this.hub.getOr404(ref)));
+  }
+
+  private async act(action: rest.Action, caller: Caller, ref: ObjectRef<OwnerKind>): Promise<rest.ActionResult> {
+    const { suspended } = await this.patchAsCaller(caller, ref, actionPatch(action, crypto.randomUUID()));
+    return { action, suspended, message: outcomeOf(action, suspended) };
+  }
+
+  /** The patch is sent with the caller's token, so that the hub's admission control and audit log see the caller. */
+  private async patchAsCaller(
+    { authorization }: Caller,
+    ref: ObjectRef<OwnerKind>,
+    patch: object,
+  ): Promise<{ suspended: boolean }> {
+    const { resource } = ref;
+    const patched = await this.hub.asCaller.merge(resource, ref, patch, { authorization }).catch(async (error) => {
+      if (hasCode(error, 404)) throw notFound(ref);
+      throw hubRefusal(error, [(await this.hub.asService.get(resource, ref))?.spec]);
     });
-  }
-
-  private simple(action: Action, caller: Caller, params: OwnerParams): Promise<ActionResult> {
-    const change: Change = {
-      patch: actionPatch(action, crypto.randomUUID()),
-      outcome: (suspended) => outcomeOf(action, suspended),
-    };
-    return this.logged(action, caller, subjectOf(params), () => Promise.resolve(change));
-  }
-
-  private async logged(
-    action: string,
-    caller: Caller,
-    subject: OwnerSubject,
-    plan: () => Promise<Change>,
-  ): Promise<ActionResult> {
-    const owner = ownerKeyOf(subject.resource.kind, subject.namespace, subject.name);
-    const facts = { action, owner, user: caller.user.username };
-    try {
-      await this.authorizer.require(caller, 'patch', subject);
-      const result = { action, ...(await this.act(await plan(), caller, subject)) };
-      log.info(facts, 'Action taken');
-      return result;
-    } catch (error) {
-      log.warn({ ...facts, cause: messageOf(error) }, 'Action not taken');
-      throw error;
-    }
-  }
-
-  /** The patch goes with the caller's token, so that the hub's admission and audit log see who it was. */
-  private async act(change: Change, caller: Caller, subject: OwnerSubject): Promise<Omit<ActionResult, 'action'>> {
-    const { resource } = subject;
-    const options = { authorization: caller.authorization };
-    const patched = await this.hub.asCaller
-      .merge(resource, subject, change.patch, options)
-      .catch(async (error: unknown) => {
-        if (hasCode(error, 404)) throw notFound(subject);
-        throw hubRefusal(error, [(await this.hub.asService.get(resource, subject))?.spec]);
-      });
     this.cache.put(patched);
-    const suspended = adapt(resource, patched).suspend;
-    return { suspended, message: change.outcome(suspended) };
+    return { suspended: adapt(resource, patched).suspend };
+  }
+
+  /** The service writes the annotation, so that an approver needs no right to change the object. */
+  private async writeApproval(ref: ObjectRef, approval: Approval): Promise<rest.ApprovalResult> {
+    if ('refusal' in approval) throw new Problem(409, approval.refusal);
+    const query = { fieldManager: APPROVAL_FIELD_MANAGER };
+    await this.hub.asService.merge(ref.resource, ref, approval.patch, { query });
+    return { action: 'approve', message: approval.message };
   }
 }

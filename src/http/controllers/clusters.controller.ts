@@ -1,17 +1,17 @@
-import { Controller, Param, Query } from '@nestjs/common';
+import { Param, Query } from '@nestjs/common';
 import type { HeldCopy } from '../../api/inspection.js';
 import { MEMBER_CLUSTER } from '../../api/kinds.js';
-import { type Cluster, type ClusterDetail, type Page, type PageQuery, pageQuery } from '../../api/rest.js';
+import * as rest from '../../api/rest.js';
 import type { State } from '../../api/v1alpha1/status.js';
 import { type Registration, Registry } from '../../clusters/registry.js';
 import { Coordinator } from '../../coordination/coordinator.js';
 import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
+import { Authorize } from '../auth/authorization.guard.js';
 import { Authorizer } from '../auth/authorizer.js';
 import { Visibility } from '../auth/visibility.js';
 import { InspectionService } from '../inspection.service.js';
-import { Handles } from '../routing/operation.js';
-import { checkedName } from '../routing/object-ref.js';
+import { ApiController, ApiOperation } from '../routing/operation.js';
 import { byKey, pageOf } from '../replies/paging.js';
 import { Problem } from '../replies/problem.js';
 import { clusterOf, clusterStatusesOf, clusterStatusOn, stateOf } from '../replies/views.js';
@@ -20,7 +20,7 @@ function keyOfCopy({ apiVersion, kind, namespace = '', name }: HeldCopy): string
   return [kind, namespace, name, apiVersion].join('/');
 }
 
-@Controller()
+@ApiController('Members')
 export class ClustersController {
   constructor(
     private readonly registry: Registry,
@@ -30,8 +30,17 @@ export class ClustersController {
     private readonly inspections: InspectionService,
   ) {}
 
-  @Handles('listClusters')
-  async list(@CurrentCaller() caller: Caller, @Query({ schema: pageQuery }) query: PageQuery): Promise<Page<Cluster>> {
+  @ApiOperation({
+    route: 'GET /clusters',
+    summary: 'The members that the caller may read, with their lanes',
+    needs: 'get or list on a MemberCluster, to see it',
+    query: rest.pageQuery,
+    reply: rest.clusterPage,
+  })
+  async listClusters(
+    @CurrentCaller() caller: Caller,
+    @Query() query: rest.PageQuery,
+  ): Promise<rest.Page<rest.Cluster>> {
     const page = pageOf(await this.visibility.members(caller), ({ member }) => member.name, query);
     const states = new Map(page.items.map(({ member }) => [member.name, [] as State[]]));
     for (const owner of await this.visibility.owners(caller)) {
@@ -40,9 +49,15 @@ export class ClustersController {
     return { ...page, items: page.items.map((each) => this.view(each, states.get(each.member.name) ?? [])) };
   }
 
-  @Handles('getCluster')
-  async get(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<ClusterDetail> {
-    const registration = await this.find(caller, name);
+  @ApiOperation({
+    route: 'GET /clusters/{name}',
+    summary: 'One member, and how each owner fares on it',
+    needs: 'get on the MemberCluster',
+    reply: rest.clusterDetail,
+  })
+  @Authorize('get')
+  async getCluster(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<rest.ClusterDetail> {
+    const registration = await this.getOr404(name);
     const owners = (await this.visibility.owners(caller)).sort(byKey(({ owner }) => owner.key));
     const placements = owners.flatMap((stored) => {
       const entry = clusterStatusOn(stored, name);
@@ -57,35 +72,48 @@ export class ClustersController {
     return { ...this.view(registration, states), placements, mayApprove };
   }
 
-  @Handles('listCopies')
-  async copies(
+  @ApiOperation({
+    route: 'GET /clusters/{name}/copies',
+    summary: 'The copies on a member, read from the member',
+    needs: 'get on the MemberCluster; get or list on an owner, to see its copies',
+    query: rest.pageQuery,
+    reply: rest.copyPage,
+  })
+  @Authorize('get')
+  async listCopies(
     @CurrentCaller() caller: Caller,
     @Param('name') name: string,
-    @Query({ schema: pageQuery }) query: PageQuery,
-  ): Promise<Page<HeldCopy>> {
-    await this.find(caller, name);
+    @Query() query: rest.PageQuery,
+  ): Promise<rest.Page<HeldCopy>> {
+    await this.getOr404(name);
     return pageOf(await this.inspections.copies(caller, name), keyOfCopy, query);
   }
 
-  @Handles('listStrays')
-  async strays(
+  @ApiOperation({
+    route: 'GET /clusters/{name}/strays',
+    summary: 'The copies on a member that nothing wants and Fleetcast may not delete',
+    needs: 'get on the MemberCluster; get or list on an owner, to see its strays',
+    query: rest.pageQuery,
+    reply: rest.copyPage,
+  })
+  @Authorize('get')
+  async listStrays(
     @CurrentCaller() caller: Caller,
     @Param('name') name: string,
-    @Query({ schema: pageQuery }) query: PageQuery,
-  ): Promise<Page<HeldCopy>> {
-    await this.find(caller, name);
+    @Query() query: rest.PageQuery,
+  ): Promise<rest.Page<HeldCopy>> {
+    await this.getOr404(name);
     const strays = (await this.inspections.copies(caller, name)).filter(({ stray }) => stray);
     return pageOf(strays, keyOfCopy, query);
   }
 
-  private async find(caller: Caller, name: string): Promise<Registration> {
-    await this.authorizer.require(caller, 'get', { resource: MEMBER_CLUSTER, name: checkedName(name) });
+  private async getOr404(name: string): Promise<Registration> {
     const registration = this.registry.get(name) ?? (await this.registry.read(name));
     if (!registration) throw new Problem(404, `There is no MemberCluster named ${name}.`);
     return registration;
   }
 
-  private view(registration: Registration, states: State[]): Cluster {
+  private view(registration: Registration, states: State[]): rest.Cluster {
     return clusterOf(registration, this.coordinator.holderOf(registration.member.name), states);
   }
 }

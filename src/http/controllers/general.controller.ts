@@ -1,27 +1,35 @@
-import { Controller, Get } from '@nestjs/common';
-import type { Identity } from '../../api/rest.js';
+import { Get } from '@nestjs/common';
+import { DiscoveryService } from '@nestjs/core';
+import { type Identity, identity } from '../../api/rest.js';
+import { freeForm } from '../../api/v1alpha1/common.js';
 import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { openApiDocument } from '../routing/openapi.js';
-import { Handles } from '../routing/operation.js';
+import { ApiController, ApiOperation } from '../routing/operation.js';
 
-@Controller()
+const needs = 'a valid token';
+
+@ApiController('General')
 export class GeneralController {
   private document: object | undefined;
 
-  @Handles('whoAmI')
+  constructor(private readonly discovery: DiscoveryService) {}
+
+  @ApiOperation({ route: 'GET /whoami', summary: 'Who the hub takes the caller to be', needs, reply: identity })
   whoAmI(@CurrentCaller() { user }: Caller): Identity {
     return { username: user.username, groups: user.groups ?? [] };
   }
 
-  @Handles('getOpenApi')
-  openApi(): object {
-    return (this.document ??= openApiDocument());
+  @ApiOperation({ route: 'GET /openapi.json', summary: 'The OpenAPI document', needs, reply: freeForm })
+  getOpenApi(): object {
+    return (this.document ??= openApiDocument(
+      this.discovery.getControllers().flatMap(({ metatype }) => metatype ?? []),
+    ));
   }
 
-  /** The same with no token, for the browsable page and for code generators. It tells nothing of the fleet. */
+  /** The document holds no data of the fleet, so the reference page and code generators may read it with no token. */
   @Get('openapi.json')
-  openApiForAnyone(): object {
-    return this.openApi();
+  getPublicOpenApi(): object {
+    return this.getOpenApi();
   }
 }

@@ -1,6 +1,7 @@
-import { Controller, Param, Query, Req, Res } from '@nestjs/common';
+import { Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { OwnerDiff } from '../../api/inspection.js';
+import { type OwnerDiff, ownerDiff } from '../../api/inspection.js';
+import type { OwnerKind } from '../../api/kinds.js';
 import * as rest from '../../api/rest.js';
 import { ownerApproval } from '../../core/model/actions.js';
 import { ownerKeyOf } from '../../core/model/model.js';
@@ -8,6 +9,7 @@ import { DesiredState, type ResolvedOwner } from '../../desired/desired-state.js
 import { OwnerCache } from '../../desired/owner-cache.js';
 import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
+import { Authorize } from '../auth/authorization.guard.js';
 import { Authorizer } from '../auth/authorizer.js';
 import { HubClients } from '../auth/hub-clients.js';
 import { Visibility } from '../auth/visibility.js';
@@ -15,19 +17,19 @@ import { sendIfChanged, TaggedBody } from '../replies/etag.js';
 import { CpuLimiter } from '../limits/cpu-limiter.js';
 import { InspectionService } from '../inspection.service.js';
 import { matrixOf } from '../replies/matrix.js';
-import { Handles } from '../routing/operation.js';
-import { notFound, type OwnerParams, subjectOf } from '../routing/object-ref.js';
+import { ApiController, ApiOperation } from '../routing/operation.js';
+import { notFound, type ObjectRef, PathRef } from '../routing/object-ref.js';
 import { pageOf } from '../replies/paging.js';
 import { clusterStatusOn, ownerStateOf, placementOf, stateOf } from '../replies/views.js';
 
-function matches(entry: ResolvedOwner, { state, cluster, namespace, kind }: rest.PlacementsQuery): boolean {
-  if ((namespace && entry.owner.namespace !== namespace) || (kind && entry.owner.kind !== kind)) return false;
-  if (cluster === undefined) return !state || ownerStateOf(entry) === state;
-  const there = clusterStatusOn(entry, cluster);
-  return there !== undefined && (!state || stateOf(there.state) === state);
+function matches(resolved: ResolvedOwner, { state, cluster, namespace, kind }: rest.PlacementsQuery): boolean {
+  if ((namespace && resolved.owner.namespace !== namespace) || (kind && resolved.owner.kind !== kind)) return false;
+  if (cluster === undefined) return !state || ownerStateOf(resolved) === state;
+  const status = clusterStatusOn(resolved, cluster);
+  return status !== undefined && (!state || stateOf(status.state) === state);
 }
 
-@Controller()
+@ApiController('Owners')
 export class OwnersController {
   private readonly matrices = new CpuLimiter<TaggedBody>();
 
@@ -40,18 +42,33 @@ export class OwnersController {
     private readonly inspections: InspectionService,
   ) {}
 
-  @Handles('listPlacements')
-  async list(
+  @ApiOperation({
+    route: 'GET /placements',
+    summary: 'The owners that the caller may read, with their status per member',
+    needs: 'get or list on an owner, to see it',
+    query: rest.placementsQuery,
+    reply: rest.placementPage,
+  })
+  async listPlacements(
     @CurrentCaller() caller: Caller,
-    @Query({ schema: rest.placementsQuery }) query: rest.PlacementsQuery,
+    @Query() query: rest.PlacementsQuery,
   ): Promise<rest.Page<rest.Placement>> {
-    const entries = await this.visibility.owners(caller, (entry) => matches(entry, query));
-    const page = pageOf(entries, ({ owner }) => owner.key, query);
-    return { ...page, items: page.items.map((entry) => placementOf(entry, query.cluster)) };
+    const owners = await this.visibility.owners(caller, (resolved) => matches(resolved, query));
+    const page = pageOf(owners, ({ owner }) => owner.key, query);
+    return { ...page, items: page.items.map((resolved) => placementOf(resolved, query.cluster)) };
   }
 
-  @Handles('getMatrix')
-  async matrix(@CurrentCaller() caller: Caller, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+  @ApiOperation({
+    route: 'GET /matrix',
+    summary: 'Owners by members in one compact reply, with an ETag for polling',
+    needs: 'get or list on an owner, to see it',
+    reply: rest.matrix,
+  })
+  async getMatrix(
+    @CurrentCaller() caller: Caller,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
     const body = await this.matrices.run(
       caller,
       () => Promise.all([this.visibility.owners(caller), this.visibility.members(caller)]),
@@ -60,34 +77,41 @@ export class OwnersController {
     await sendIfChanged(request, reply.type('application/json'), body);
   }
 
-  @Handles('getOwner')
-  async get(@CurrentCaller() caller: Caller, @Param() params: OwnerParams): Promise<rest.PlacementDetail> {
-    const subject = subjectOf(params);
-    await this.authorizer.require(caller, 'get', subject);
-    const key = ownerKeyOf(subject.resource.kind, subject.namespace, subject.name);
+  @ApiOperation({
+    route: 'GET {owner}',
+    summary: 'One owner, with its status per member',
+    needs: 'get on the owner',
+    reply: rest.placementDetail,
+  })
+  @Authorize('get')
+  async getOwner(@CurrentCaller() caller: Caller, @PathRef() ref: ObjectRef<OwnerKind>): Promise<rest.PlacementDetail> {
+    const key = ownerKeyOf(ref.resource.kind, ref.namespace, ref.name);
     // An owner that was created a moment ago may not be in the cache yet.
     const stored = this.desired.get(key) ?? (await this.cache.read(key));
-    if (!stored) throw notFound(subject);
+    if (!stored) throw notFound(ref);
     const { kind, owner, status } = stored;
     const metadata = { ...stored.metadata, generation: owner.generation };
-    const waits = 'patch' in ownerApproval({ apiVersion: kind.apiVersion, kind: kind.kind, metadata, status });
+    const awaitsApproval = 'patch' in ownerApproval({ apiVersion: kind.apiVersion, kind: kind.kind, metadata, status });
     return {
       ...placementOf(stored),
-      mayAct: await this.authorizer.may(caller, 'patch', subject),
-      mayApprove: waits && (await this.authorizer.may(caller, 'approve', subject)),
+      mayAct: await this.authorizer.may(caller, 'patch', ref),
+      mayApprove: awaitsApproval && (await this.authorizer.may(caller, 'approve', ref)),
     };
   }
 
-  @Handles('diffOwner')
-  async diff(
+  @ApiOperation({
+    route: 'GET {owner}/diff',
+    summary: 'What an owner wants against what each member has, with Secret values redacted',
+    needs: 'get on the owner, and get or list on each hub object that it refers to',
+    query: rest.diffQuery,
+    reply: ownerDiff,
+  })
+  @Authorize('get')
+  async diffOwner(
     @CurrentCaller() caller: Caller,
-    @Param() params: OwnerParams,
-    @Query({ schema: rest.diffQuery }) query: rest.DiffQuery,
+    @PathRef() ref: ObjectRef<OwnerKind>,
+    @Query() query: rest.DiffQuery,
   ): Promise<OwnerDiff> {
-    const subject = subjectOf(params);
-    await this.authorizer.require(caller, 'get', subject);
-    const object = await this.hub.asService.get(subject.resource, subject);
-    if (!object) throw notFound(subject);
-    return this.inspections.diff(caller, subject.resource, object, query);
+    return this.inspections.diff(caller, ref.resource, await this.hub.getOr404(ref), query);
   }
 }

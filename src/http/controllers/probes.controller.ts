@@ -11,7 +11,7 @@ export class ProbesController {
     private readonly metrics: Metrics,
   ) {}
 
-  /** It depends on nothing else: a restart mends neither the hub nor Redis. */
+  /** Liveness checks neither the hub nor Redis, because restarting this pod would not fix them. */
   @Get('healthz')
   healthz(): string {
     return 'ok';

@@ -1,4 +1,4 @@
-import { Controller, Query } from '@nestjs/common';
+import { Query } from '@nestjs/common';
 import * as rest from '../../api/rest.js';
 import { SOURCE_KINDS, type SourceView } from '../../api/v1alpha1/sources.js';
 import { sourceViewOf } from '../../core/source/view.js';
@@ -6,20 +6,26 @@ import { SourceCache } from '../../sources/source-cache.js';
 import { CurrentCaller } from '../auth/authentication.hook.js';
 import type { Caller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
-import { Handles } from '../routing/operation.js';
+import { ApiController, ApiOperation } from '../routing/operation.js';
 import { pageOf } from '../replies/paging.js';
 
-@Controller()
+@ApiController('Sources')
 export class SourcesController {
   constructor(
     private readonly cache: SourceCache,
     private readonly authorizer: Authorizer,
   ) {}
 
-  @Handles('listSources')
-  async list(
+  @ApiOperation({
+    route: 'GET /sources',
+    summary: 'The Git and Helm sources that the caller may read, with their revisions',
+    needs: 'get or list on a source, to see it',
+    query: rest.sourcesQuery,
+    reply: rest.sourcePage,
+  })
+  async listSources(
     @CurrentCaller() caller: Caller,
-    @Query({ schema: rest.sourcesQuery }) query: rest.SourcesQuery,
+    @Query() query: rest.SourcesQuery,
   ): Promise<rest.Page<SourceView>> {
     await this.cache.ready();
     const matches = (view: SourceView): boolean =>

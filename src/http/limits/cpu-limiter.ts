@@ -5,23 +5,23 @@ import type { Caller } from '../auth/authenticator.js';
 export const COOLDOWN_FACTOR = 10;
 
 /**
- * Keeps what a costly reply takes of the processor to a share for each user. Requests that wait with the same token
- * get one reply, which is begun after they came: so none is stale, and a cheap one is not held up.
+ * Limits each user's share of the CPU by a cooldown after each reply. Requests that wait with the same token share one
+ * reply, which is computed after they all arrived, so it is never stale.
  */
 export class CpuLimiter<Reply> {
-  /** By username: when the next may begin. */
-  private readonly rested = new Map<string, Promise<unknown>>();
-  /** By token. */
+  /** By username: resolves when the next reply may be computed. */
+  private readonly cooldowns = new Map<string, Promise<unknown>>();
+  /** By token: the reply whose computation has not started yet. */
   private readonly waiting = new Map<string, Promise<Reply>>();
 
-  constructor(private readonly rest = (ms: number): Promise<unknown> => sleep(ms, undefined, { ref: false })) {}
+  constructor(private readonly wait = (ms: number): Promise<unknown> => sleep(ms, undefined, { ref: false })) {}
 
   /** Only `compute` is timed, since `gather` mostly waits for the hub. */
   run<Input>({ id, user }: Caller, gather: () => Promise<Input>, compute: (input: Input) => Reply): Promise<Reply> {
     const shared = this.waiting.get(id);
     if (shared) return shared;
     let tookMs = 0;
-    const reply = Promise.resolve(this.rested.get(user.username)).then(async () => {
+    const reply = Promise.resolve(this.cooldowns.get(user.username)).then(async () => {
       this.waiting.delete(id);
       const input = await gather();
       const start = performance.now();
@@ -29,12 +29,12 @@ export class CpuLimiter<Reply> {
       tookMs = performance.now() - start;
       return computed;
     });
-    const rested = Promise.allSettled([reply]).then(async () => {
-      await this.rest(tookMs * COOLDOWN_FACTOR);
-      if (this.rested.get(user.username) === rested) this.rested.delete(user.username);
+    const cooldown = Promise.allSettled([reply]).then(async () => {
+      await this.wait(tookMs * COOLDOWN_FACTOR);
+      if (this.cooldowns.get(user.username) === cooldown) this.cooldowns.delete(user.username);
     });
     this.waiting.set(id, reply);
-    this.rested.set(user.username, rested);
+    this.cooldowns.set(user.username, cooldown);
     return reply;
   }
 }

@@ -4,7 +4,7 @@ import { Problem, tooMany } from '../replies/problem.js';
 
 export const INSPECTION_LIMITS = { atOnce: 8, atOncePerCaller: 2, perCaller: 16, deadlineMs: 60_000 };
 
-/** Shares out the readings of members, so that no caller keeps the others waiting. */
+/** Limits the concurrent requests that read members, in all and per user, so that no user starves the others. */
 export class InspectionLimiter {
   private readonly slots: LimitFunction;
   /** By username. `open` counts those that run or wait. */
@@ -22,10 +22,10 @@ export class InspectionLimiter {
     this.callers.set(username, caller);
     caller.open++;
 
-    const ending = new AbortController();
-    const { signal } = ending;
+    const controller = new AbortController();
+    const { signal } = controller;
     const timer = setTimeout(() => {
-      ending.abort(new Problem(504, `The members were not read in ${deadlineMs / 1000} seconds; ask for less.`));
+      controller.abort(new Problem(504, `The members were not read in ${deadlineMs / 1000} seconds; ask for less.`));
     }, deadlineMs);
     const ended = once(signal, 'abort').then(() => Promise.reject(signal.reason as Error));
     const start = (): Promise<T> => (signal.aborted ? ended : Promise.race([work(signal), ended]));
@@ -34,7 +34,7 @@ export class InspectionLimiter {
     } finally {
       clearTimeout(timer);
       // Work that failed on one member may still be busy with others.
-      ending.abort();
+      controller.abort();
       if (--caller.open === 0) this.callers.delete(username);
     }
   }

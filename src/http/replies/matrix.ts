@@ -5,7 +5,7 @@ import type { StoredOwner } from '../../desired/owner-cache.js';
 import { byKey } from './paging.js';
 import { clusterStatusesOf, ownerStateOf, readinessOf, stateOf } from './views.js';
 
-/** Under Verrazzano's own CRDs an entry has no reason, so the states stand in as reasons too. */
+/** Verrazzano's own CRDs store no reason for a member, so each state is also listed as a reason. */
 const MEANINGS = Object.entries({
   ...STATE_OF_REASON,
   Succeeded: 'Succeeded',

@@ -4,7 +4,7 @@ export function byKey<Item>(keyOf: (item: Item) => string): (a: Item, b: Item) =
   return (a, b) => (keyOf(a) < keyOf(b) ? -1 : Number(keyOf(a) > keyOf(b)));
 }
 
-/** The token is the last key given out, so any replica can continue, and a change in between repeats nothing. */
+/** The continue token is the page's last key, so any replica can serve the next page, and no item is repeated. */
 export function pageOf<Item>(items: readonly Item[], keyOf: (item: Item) => string, query: PageQuery): Page<Item> {
   const after = Buffer.from(query.continue ?? '', 'base64url').toString();
   const rest = items.filter((item) => keyOf(item) > after).sort(byKey(keyOf));

@@ -7,7 +7,7 @@ import { log, messageOf } from '../../telemetry/log.js';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 
-/** A refusal whose message is fit for the caller. */
+/** An error whose message is safe to show to the caller. */
 export class Problem extends HttpException {
   constructor(
     status: number,
@@ -26,7 +26,7 @@ function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof HttpException) return new Problem(error.getStatus(), error.message);
   if (error instanceof ConnectionError) return new Problem(503, `The hub cannot be reached: ${error.message}.`);
-  // The text may quote an object, or tell of the service's own rights, so the caller does not get it.
+  // The text may quote an object, or reveal the service's own rights, so the caller does not get it.
   if (error instanceof ApiError) {
     log.warn({ code: error.code, reason: error.status.reason, about: error.status.details?.kind }, 'The hub refused');
     return new Problem(502, `The hub answered one of Fleetcast's own requests with status ${error.code}.`);
@@ -35,7 +35,7 @@ function problemOf(error: unknown): Problem {
   return new Problem(500, "The request failed; the cause is in Fleetcast's log.");
 }
 
-/** Answers as RFC 9457 says. */
+/** Sends an error as RFC 9457 problem details. */
 export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
   const problem = problemOf(error);
   const status = problem.getStatus();

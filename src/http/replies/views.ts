@@ -1,10 +1,10 @@
-/** InspectionLimiter what the caches hold into replies. Fields are picked one by one, so that no spec can slip in. */
+/** InspectionLimiter what the caches hold into replies. Fields are picked one by one, because a spec can hold Secret values. */
 import type { Cluster, Placement, Summary } from '../../api/rest.js';
 import type { ClusterStatus, State } from '../../api/v1alpha1/status.js';
 import type { Registration } from '../../clusters/registry.js';
 import type { StoredOwner } from '../../desired/owner-cache.js';
 
-/** The hub may store any word for a state. */
+/** A CRD need not restrict `state`, so an unknown value counts as Pending. */
 export function stateOf(word: string | undefined): State {
   return word === 'Succeeded' || word === 'Failed' ? word : 'Pending';
 }
@@ -14,18 +14,18 @@ function summaryOf(states: readonly State[]): Summary {
   return { total: states.length, succeeded: count('Succeeded'), pending: count('Pending'), failed: count('Failed') };
 }
 
-function isBehind({ owner, status }: StoredOwner): boolean {
+function isStatusStale({ owner, status }: StoredOwner): boolean {
   return (status?.observedGeneration ?? owner.generation) !== owner.generation;
 }
 
 export function ownerStateOf(stored: StoredOwner): State {
-  return isBehind(stored) ? 'Pending' : stateOf(stored.status?.state);
+  return isStatusStale(stored) ? 'Pending' : stateOf(stored.status?.state);
 }
 
-/** The status per member. What it says of an earlier generation is not passed off as current. */
+/** The status per member. Every member is Pending until the status describes the current generation. */
 export function clusterStatusesOf(stored: StoredOwner): ClusterStatus[] {
   const entries = stored.status?.clusters ?? [];
-  if (!isBehind(stored)) return entries;
+  if (!isStatusStale(stored)) return entries;
   const message = `Generation ${stored.owner.generation} has not been reported on yet`;
   return entries.map((entry) => ({ ...entry, state: 'Pending', reason: 'Progressing', message }));
 }

@@ -1,15 +1,12 @@
-import { OWNER_KINDS, type OwnerKind } from '../../api/kinds.js';
+import { createParamDecorator } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { MEMBER_CLUSTER, OWNER_KINDS, type Resource } from '../../api/kinds.js';
 import { describe } from '../../core/model/model.js';
 import { Problem } from '../replies/problem.js';
 
-export interface OwnerParams {
-  namespace?: string;
-  plural: string;
-  name: string;
-}
-
-export interface OwnerSubject {
-  resource: OwnerKind;
+/** One object on the hub. */
+export interface ObjectRef<Kind extends Resource = Resource> {
+  resource: Kind;
   namespace?: string;
   name: string;
 }
@@ -18,14 +15,16 @@ export function isName(text: string): boolean {
   return /^[a-z0-9][-a-z0-9.]*$/.test(text);
 }
 
-/** An empty name would turn a question about one object into one about all. */
-export function checkedName(name: string): string {
+/** An access review with an empty name would be about every object of the kind. */
+function checkedName(name: string): string {
   if (isName(name)) return name;
   throw new Problem(404, `"${name}" cannot be the name of an object on the hub.`);
 }
 
-/** The owner that a route names. */
-export function subjectOf({ namespace, plural, name }: OwnerParams): OwnerSubject {
+/** The owner that a request's path names or, on a route with no `{plural}`, the MemberCluster. */
+export function objectRefOf({ params }: FastifyRequest): ObjectRef {
+  const { namespace, plural, name = '' } = params as Record<string, string | undefined>;
+  if (plural === undefined) return { resource: MEMBER_CLUSTER, name: checkedName(name) };
   const resource = OWNER_KINDS.find((kind) => kind.plural === plural);
   if (!resource) {
     throw new Problem(404, `There is no such route. The kinds are ${OWNER_KINDS.map((k) => k.plural).join(', ')}.`);
@@ -37,6 +36,8 @@ export function subjectOf({ namespace, plural, name }: OwnerParams): OwnerSubjec
   return { resource, namespace: namespace === undefined ? undefined : checkedName(namespace), name: checkedName(name) };
 }
 
-export function notFound(subject: OwnerSubject): Problem {
-  return new Problem(404, `There is no ${describe(subject.resource.kind, subject)} on the hub.`);
+export const PathRef = createParamDecorator((_, context) => objectRefOf(context.switchToHttp().getRequest()));
+
+export function notFound(ref: ObjectRef): Problem {
+  return new Problem(404, `There is no ${describe(ref.resource.kind, ref)} on the hub.`);
 }

@@ -1,10 +1,22 @@
 import { z } from 'zod';
 import { OWNER_KINDS } from '../../api/kinds.js';
-import { API_ROOT, problemDetails } from '../../api/rest.js';
-import { type Operation, OPERATIONS, pathsOf } from './operation.js';
+import { problemDetails } from '../../api/rest.js';
+import { OPERATION, type OperationSpec, parseRoute, TAG } from './operation.js';
 import { PROBLEM_TYPE } from '../replies/problem.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
+type TaggedOperation = OperationSpec & { id: string; tag: string };
+
+/** The operations that these controller classes declare. */
+export function operationsOf(controllers: readonly { prototype: object }[]): TaggedOperation[] {
+  return controllers.flatMap((controller) =>
+    Object.getOwnPropertyNames(controller.prototype).flatMap((id) => {
+      const handler = Reflect.get(controller.prototype, id) as object;
+      const spec = Reflect.getMetadata(OPERATION, handler) as OperationSpec | undefined;
+      return spec ? { ...spec, id, tag: Reflect.getMetadata(TAG, controller) as string } : [];
+    }),
+  );
+}
 
 function schemaOf(type: z.ZodType, io: 'input' | 'output'): JsonSchema {
   return { ...z.toJSONSchema(type, { io }), $schema: undefined };
@@ -21,21 +33,20 @@ function pathParameters(path: string): object[] {
   }));
 }
 
-function queryParameters({ query }: Operation): object[] {
+function queryParameters(query: OperationSpec['query']): object[] {
   return Object.entries<z.ZodType>(query?.shape ?? {}).map(([name, type]) => {
     const { description, ...schema } = schemaOf(type, 'output');
     return { name, in: 'query', description, schema };
   });
 }
 
-function describe(id: string, operation: Operation, path: string): object {
-  const { tag, summary, needs, body, reply } = operation;
+function operationObject({ id, tag, summary, needs, query, body, reply }: TaggedOperation, path: string): object {
   return {
     operationId: path.includes('{namespace}') ? `${id}InNamespace` : id,
     tags: [tag],
     summary,
     description: `Needs ${needs}.`,
-    parameters: [...pathParameters(path), ...queryParameters(operation)],
+    parameters: [...pathParameters(path), ...queryParameters(query)],
     requestBody: body && {
       required: !body.safeParse(undefined).success,
       content: { 'application/json': { schema: schemaOf(body, 'input') } },
@@ -47,12 +58,11 @@ function describe(id: string, operation: Operation, path: string): object {
   };
 }
 
-export function openApiDocument(): object {
+export function openApiDocument(controllers: readonly { prototype: object }[]): object {
   const paths: Record<string, Record<string, object>> = {};
-  for (const [id, operation] of Object.entries<Operation>(OPERATIONS)) {
-    for (const path of pathsOf(operation)) {
-      (paths[API_ROOT + path] ??= {})[operation.method] = describe(id, operation, path);
-    }
+  for (const operation of operationsOf(controllers)) {
+    const route = parseRoute(operation.route);
+    for (const path of route.paths) (paths[path] ??= {})[route.method] = operationObject(operation, path);
   }
   return {
     openapi: '3.1.0',

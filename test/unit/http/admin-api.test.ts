@@ -12,7 +12,8 @@ import { NAMESPACES_PER_SECOND } from '../../../src/http/auth/authorizer.js';
 import { REVIEW_TTL_MS } from '../../../src/http/auth/review-cache.js';
 import { COOLDOWN_FACTOR } from '../../../src/http/limits/cpu-limiter.js';
 import { matrixOf } from '../../../src/http/replies/matrix.js';
-import { type Operation, OPERATIONS } from '../../../src/http/routing/operation.js';
+import { HttpModule } from '../../../src/http/http.module.js';
+import { operationsOf } from '../../../src/http/routing/openapi.js';
 import { pageOf } from '../../../src/http/replies/paging.js';
 import { readKeyPair } from '../../../src/http/tls.js';
 import { INSPECTION_LIMITS } from '../../../src/http/limits/inspection-limiter.js';
@@ -31,8 +32,8 @@ describe('docs/api.md', () => {
 
   test('lists the routes', () => {
     expect(tableUnder('Routes')).toEqual(
-      Object.values<Operation>(OPERATIONS).map(({ method, path, summary, query, needs }) => [
-        `${method.toUpperCase()} ${path.replace('/{plural}/{name}', '{owner}')}`,
+      operationsOf(Reflect.getMetadata('controllers', HttpModule)).map(({ route, summary, query, needs }) => [
+        route,
         summary,
         Object.keys(query?.shape ?? {}).join(', '),
         needs,
