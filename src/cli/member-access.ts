@@ -5,7 +5,7 @@ import { fieldOf } from '../core/model/json.js';
 import { KubeClient, pathOf } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';
-import { Failure } from './failure.js';
+import { Failure } from './command-error.js';
 import { explainRequestFailure, poll, type CliSession } from './session.js';
 
 export interface MemberOptions {

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { styleText } from 'node:util';
 import { stringify } from 'yaml';
-import { Failure } from './failure.js';
+import { Failure } from './command-error.js';
 
 export type Format = 'json' | 'yaml';
 type Colour = 'red' | 'green' | 'yellow' | 'bold';

@@ -7,7 +7,7 @@ import type { RequestOptions } from '../kube/client.js';
 import { ApiError, ConnectionError, hasCode, ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';
-import { Failure } from './failure.js';
+import { Failure } from './command-error.js';
 
 export interface GlobalOptions {
   kubeconfig?: string;

@@ -1,6 +1,6 @@
 import { h } from './dom.js';
 import { paintCell } from './grid-cells.js';
-import { Strip } from './strip.js';
+import { Strip } from './virtual-list.js';
 import { keyOf, type Owner, type Table } from './table.js';
 
 const ROW_HEIGHT = 34;

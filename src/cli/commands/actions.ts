@@ -3,7 +3,7 @@ import { MEMBER_CLUSTER } from '../../api/kinds.js';
 import { actionPatch, memberApproval, ownerApproval } from '../../core/model/actions.js';
 import { fieldOf } from '../../core/model/json.js';
 import { isSuspended } from '../../core/model/member.js';
-import { Failure } from '../failure.js';
+import { Failure } from '../command-error.js';
 import { note, say } from '../output.js';
 import type { CliSession } from '../session.js';
 import { findTarget, nameOf } from '../targets.js';

@@ -3,7 +3,7 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import { describe } from '../../core/model/model.js';
 import { Inspector } from '../../inspect/inspector.js';
 import { draftsOf } from '../drafts.js';
-import { Failure } from '../failure.js';
+import { Failure } from '../command-error.js';
 import { readManifests } from '../manifests.js';
 import { type Format, note, printData, say } from '../output.js';
 import type { CliSession } from '../session.js';

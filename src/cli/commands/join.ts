@@ -8,7 +8,7 @@ import { invalidLabelIn } from '../../core/placement/selector.js';
 import { ignoring } from '../../kube/errors.js';
 import { type Endpoint, memberEndpoint, secretEndpoint } from '../../kube/kubeconfig.js';
 import { currentCondition, memberStatusOf, whyNot } from './clusters.js';
-import { Failure } from '../failure.js';
+import { Failure } from '../command-error.js';
 import { ACCOUNT_NAMESPACE, clusterIdOf, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
 import { note, say, yamlOf } from '../output.js';
 import { poll, type CliSession } from '../session.js';

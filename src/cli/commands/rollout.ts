@@ -1,8 +1,8 @@
 import type { RolloutStatus } from '../../api/v1alpha1/rollout.js';
 import { currentRollout, ownerRollback } from '../../core/model/actions.js';
 import { fieldOf } from '../../core/model/json.js';
-import { Failure } from '../failure.js';
-import { follow } from '../follow.js';
+import { Failure } from '../command-error.js';
+import { follow } from '../watch.js';
 import { type Format, note, printData, say, stateText, Table, type Text } from '../output.js';
 import type { CliSession } from '../session.js';
 import { type Report, reportOf, waitResultOf } from '../status-view.js';

@@ -1,7 +1,7 @@
 import { SOURCE_KINDS, type SourceView } from '../../api/v1alpha1/sources.js';
 import { sourceViewOf } from '../../core/source/view.js';
 import { ApiError, hasCode } from '../../kube/errors.js';
-import { Failure } from '../failure.js';
+import { Failure } from '../command-error.js';
 import { type Format, note, printData, stateText, Table, type Text } from '../output.js';
 import type { CliSession } from '../session.js';
 

@@ -1,8 +1,8 @@
 import { OWNER_KINDS } from '../../api/kinds.js';
 import { hasCode } from '../../kube/errors.js';
 import { Informer } from '../../kube/informer.js';
-import { Failure } from '../failure.js';
-import { follow, watchHealth } from '../follow.js';
+import { Failure } from '../command-error.js';
+import { follow, watchHealth } from '../watch.js';
 import { type Format, note, printable, printData, say, Table, type Text } from '../output.js';
 import { NO_CRDS, type CliSession } from '../session.js';
 import {

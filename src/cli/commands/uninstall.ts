@@ -7,7 +7,7 @@ import { SOURCE_KINDS } from '../../api/v1alpha1/sources.js';
 import { valueAt } from '../../core/model/json.js';
 import { METADATA_ONLY } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import { Failure } from '../failure.js';
+import { Failure } from '../command-error.js';
 import { confirm, counted, note, say } from '../output.js';
 import { poll, type CliSession } from '../session.js';
 import { nameOf } from '../targets.js';

@@ -4,7 +4,7 @@ import type { MemberClusterSpec } from '../../api/v1alpha1/member-cluster.js';
 import { JOINED_LABEL } from '../../api/membership.js';
 import { isSuspended } from '../../core/model/member.js';
 import { currentCondition, memberStatusOf, whyNot } from './clusters.js';
-import { Failure } from '../failure.js';
+import { Failure } from '../command-error.js';
 import { refuseImported } from './join.js';
 import { clusterIdOf, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
 import { counted, note, say } from '../output.js';

@@ -1,5 +1,5 @@
 import { Informer, type InformerOptions } from '../kube/informer.js';
-import { Failure } from './failure.js';
+import { Failure } from './command-error.js';
 import { note } from './output.js';
 import type { CliSession } from './session.js';
 import { type Report, reportOf } from './status-view.js';
