@@ -1,2 +1,2 @@
 /** A command cannot do what was asked. The message says why, and what to do. */
-export class Failure extends Error {}
+export class CommandError extends Error {}

@@ -10,7 +10,7 @@ import {
   parseManifests,
   decodeFile,
 } from '../core/yaml/manifests.js';
-import { Failure } from './command-error.js';
+import { CommandError } from './command-error.js';
 
 /** Reads files, the manifests in folders, and `-` for standard input. No error quotes a value. */
 export async function readManifests(paths: string[], recursive: boolean): Promise<Manifest[]> {
@@ -28,8 +28,8 @@ export async function readManifests(paths: string[], recursive: boolean): Promis
 
 function unreadable(path: string): (error: NodeJS.ErrnoException) => never {
   return (error) => {
-    if (error instanceof Failure || error instanceof ManifestError) throw new Failure(error.message);
-    throw new Failure(`${path} ${error.code === 'ENOENT' ? 'does not exist' : `cannot be read (${error.code})`}.`);
+    if (error instanceof CommandError || error instanceof ManifestError) throw new CommandError(error.message);
+    throw new CommandError(`${path} ${error.code === 'ENOENT' ? 'does not exist' : `cannot be read (${error.code})`}.`);
   };
 }
 
@@ -37,7 +37,8 @@ async function filesAt(path: string, recursive: boolean): Promise<string[]> {
   if (!(await stat(path)).isDirectory()) return [path];
   const entries = await readdir(path, { recursive, withFileTypes: true });
   const files = entries.filter((entry) => !entry.isDirectory() && MANIFEST_FILE.test(entry.name));
-  if (files.length === 0) throw new Failure(`${path} has no .yaml, .yml or .json file; -R also reads its folders.`);
+  if (files.length === 0)
+    throw new CommandError(`${path} has no .yaml, .yml or .json file; -R also reads its folders.`);
   return files.map((entry) => join(entry.parentPath, entry.name)).sort();
 }
 

@@ -5,7 +5,7 @@ import { fieldOf } from '../core/model/json.js';
 import { KubeClient, pathOf } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';
-import { Failure } from './command-error.js';
+import { CommandError } from './command-error.js';
 import { explainRequestFailure, poll, type CliSession } from './session.js';
 
 export interface MemberOptions {
@@ -27,7 +27,7 @@ const CLUSTER_ROLE = rbac('ClusterRole');
 const CLUSTER_ROLE_BINDING = rbac('ClusterRoleBinding');
 const SERVICE_ACCOUNT = { apiVersion: 'v1', kind: 'ServiceAccount', plural: 'serviceaccounts', namespaced: true };
 
-/** Any kind can be delivered, roles included, and RBAC lets nobody grant what they lack. */
+/** Any kind can be delivered, roles included, and RBAC forbids granting rights that the granter lacks. */
 const EVERYTHING = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
 const NAMESPACES_ANNOTATION = 'fleetcast.io/namespaces';
 const TOKEN_CONTROLLER_WAIT_MS = 2500;
@@ -69,7 +69,7 @@ export class MemberAccess {
   }
 
   /** The namespaces that an earlier join limited it to. */
-  async limit(): Promise<string[] | undefined> {
+  async allowedNamespaces(): Promise<string[] | undefined> {
     const role = await this.client.get(CLUSTER_ROLE, { name: this.name });
     return role?.metadata.annotations?.[NAMESPACES_ANNOTATION]?.split(',');
   }
@@ -80,16 +80,16 @@ export class MemberAccess {
       if (!(await client.get(NAMESPACE, { name: needed })))
         await client.create(NAMESPACE, { metadata: { name: needed } });
     }
-    await this.put(SERVICE_ACCOUNT, ACCOUNT_NAMESPACE, { automountServiceAccountToken: false });
+    await this.apply(SERVICE_ACCOUNT, ACCOUNT_NAMESPACE, { automountServiceAccountToken: false });
     for (const namespace of namespaces ?? []) {
-      await this.put(ROLE, namespace, { rules: [EVERYTHING] });
-      await this.put(ROLE_BINDING, namespace, this.bindingTo(ROLE));
+      await this.apply(ROLE, namespace, { rules: [EVERYTHING] });
+      await this.apply(ROLE_BINDING, namespace, this.bindingTo(ROLE));
     }
     // The UID of kube-system is how the service tells clusters apart.
     const identity = { apiGroups: [''], resources: ['namespaces'], resourceNames: ['kube-system'], verbs: ['get'] };
     const annotations = namespaces && { [NAMESPACES_ANNOTATION]: namespaces.join() };
-    await this.put(CLUSTER_ROLE, undefined, { rules: [namespaces ? identity : EVERYTHING] }, annotations);
-    await this.put(CLUSTER_ROLE_BINDING, undefined, this.bindingTo(CLUSTER_ROLE));
+    await this.apply(CLUSTER_ROLE, undefined, { rules: [namespaces ? identity : EVERYTHING] }, annotations);
+    await this.apply(CLUSTER_ROLE_BINDING, undefined, this.bindingTo(CLUSTER_ROLE));
     await this.remove([ROLE_BINDING, ROLE], ({ metadata }) => !namespaces?.includes(metadata.namespace ?? ''));
   }
 
@@ -98,7 +98,7 @@ export class MemberAccess {
     const { client, name } = this;
     const address = { namespace: ACCOUNT_NAMESPACE, name };
     const annotations = { 'kubernetes.io/service-account.name': name };
-    await this.put(SECRET, ACCOUNT_NAMESPACE, { type: 'kubernetes.io/service-account-token' }, annotations);
+    await this.apply(SECRET, ACCOUNT_NAMESPACE, { type: 'kubernetes.io/service-account-token' }, annotations);
     let encoded: unknown;
     await poll(TOKEN_CONTROLLER_WAIT_MS, async () => {
       encoded = fieldOf((await client.get(SECRET, address))?.data, 'token');
@@ -115,7 +115,7 @@ export class MemberAccess {
     return { token: status.token, expires: status.expirationTimestamp };
   }
 
-  /** Its tokens end with the account. */
+  /** Deleting the ServiceAccount also invalidates its tokens. */
   revoke(): Promise<void> {
     return this.remove([ROLE_BINDING, ROLE, CLUSTER_ROLE_BINDING, CLUSTER_ROLE, SECRET, SERVICE_ACCOUNT], () => true);
   }
@@ -125,7 +125,7 @@ export class MemberAccess {
     return { roleRef: { apiGroup: RBAC, kind, name: this.name }, subjects };
   }
 
-  private async put(
+  private async apply(
     resource: Resource,
     namespace: string | undefined,
     content: object,
@@ -135,7 +135,7 @@ export class MemberAccess {
     const { apiVersion, kind } = resource;
     const existing = await client.get(resource, { namespace, name });
     if (existing && existing.metadata.labels?.[JOINED_LABEL] !== name) {
-      throw new Failure(`The member has a ${kind} named ${name} that join did not make; remove or rename it.`);
+      throw new CommandError(`The member has a ${kind} named ${name} that join did not make; remove or rename it.`);
     }
     const metadata = { namespace, name, labels: { [JOINED_LABEL]: name }, annotations };
     await client.apply(resource, { apiVersion, kind, metadata, ...content });

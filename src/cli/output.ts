@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { styleText } from 'node:util';
 import { stringify } from 'yaml';
-import { Failure } from './command-error.js';
+import { CommandError } from './command-error.js';
 
 export type Format = 'json' | 'yaml';
 type Colour = 'red' | 'green' | 'yellow' | 'bold';
@@ -11,7 +11,7 @@ export type Text = string | { text: string; colour: Colour | undefined };
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-/** Whoever runs a member chooses the text of its errors, which must not move the cursor or pose as another line. */
+/** A member's error text is untrusted, so it must not move the cursor or forge another line. */
 export function printable(text: string): string {
   return text.replace(/[\t\n\r]+/g, ' ').replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, escaped);
 }
@@ -27,7 +27,7 @@ export function say(text: Text): void {
   process.stdout.write(`${styled(text)}\n`);
 }
 
-/** For what is not the command's result. */
+/** Writes to standard error, so that standard output holds only the command's result. */
 export function note(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
@@ -89,5 +89,5 @@ export async function confirm(question: string, agreed: boolean | undefined): Pr
   for await (answer of lines) break;
   lines.close();
   if (!process.stdin.isTTY) process.stderr.write('\n');
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Failure('Nothing was changed. Answer y, or pass --yes.');
+  if (!/^y(es)?$/i.test(answer.trim())) throw new CommandError('Nothing was changed. Answer y, or pass --yes.');
 }

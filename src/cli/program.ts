@@ -24,11 +24,11 @@ function timeout(description: string, fallback?: string): Option {
   return fallback ? option.default(duration(fallback), fallback) : option;
 }
 
-/** Each command loads its code when it runs, so that no command pays for the server's. */
+/** Each command loads its code when it runs, so that the CLI starts without loading the service. */
 type Handler = (session: CliSession, options: never, words: string[]) => Promise<void>;
 
-function onHub(command: Command, handler: Handler, troubleCode = 1): void {
-  command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : troubleCode));
+function onHub(command: Command, handler: Handler, errorExitCode = 1): void {
+  command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : errorExitCode));
   command.action(async () => {
     const [{ CliSession }, { note }] = await Promise.all([import('./session.js'), import('./output.js')]);
     const options = command.optsWithGlobals<GlobalOptions>();
@@ -36,12 +36,12 @@ function onHub(command: Command, handler: Handler, troubleCode = 1): void {
       await CliSession.during(options, (session) => handler(session, options as never, command.args));
     } catch (error) {
       note(`error: ${(error as Error).message}`);
-      process.exitCode = troubleCode;
+      process.exitCode = errorExitCode;
     }
   });
 }
 
-/** Whoever gives -n expects it to limit the command, so it must not be passed over. */
+/** A user who gives -n expects it to limit the command, so a command that cannot obey it must fail. */
 function refuseNamespace(advice: string): (command: Command) => void {
   return (command) => {
     if (command.optsWithGlobals<GlobalOptions>().namespace === undefined) return;
@@ -216,7 +216,7 @@ export function program(): Command {
     .command('serve')
     .description('run the hub service; it reads KUBECONFIG, REDIS_URL and FLEETCAST_* from the environment')
     .action(async () => {
-      // Ignoring one would run the service against another hub than was meant.
+      // Ignoring a flag such as --context would run the service against the wrong hub.
       if (Object.keys(fleetcast.opts()).length > 0) {
         fleetcast.error('error: serve takes no options; set KUBECONFIG and FLEETCAST_* in its environment.');
       }

@@ -7,7 +7,7 @@ import type { RequestOptions } from '../kube/client.js';
 import { ApiError, ConnectionError, hasCode, ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';
-import { Failure } from './command-error.js';
+import { CommandError } from './command-error.js';
 
 export interface GlobalOptions {
   kubeconfig?: string;
@@ -21,7 +21,7 @@ export interface GlobalOptions {
 export interface Installation {
   namespace: string;
   hubId: string;
-  /** Neither the service nor the user has said what the hub id is. */
+  /** The hub id is the default, because neither the Lease nor --hub-id gives one. */
   guessed: boolean;
   plugins: Settings['execPlugins'];
 }
@@ -33,7 +33,7 @@ const POLL_MS = 200;
 export class CliSession {
   private constructor(
     readonly hub: Hub,
-    /** That of `-n`, else the context's. */
+    /** From `-n`, or else from the kubeconfig context. */
     readonly namespace: string,
     readonly options: GlobalOptions,
   ) {}
@@ -58,23 +58,23 @@ export class CliSession {
 
   members(labelSelector?: string): Promise<KubeObject[]> {
     return this.list(MEMBER_CLUSTER, undefined, { query: { labelSelector } }).catch((error: unknown) => {
-      throw hasCode(error, 404) ? new Failure(NO_CRDS) : error;
+      throw hasCode(error, 404) ? new CommandError(NO_CRDS) : error;
     });
   }
 
   async member(name: string): Promise<KubeObject> {
     const member = await this.hub.get(MEMBER_CLUSTER, { name });
-    if (!member) throw new Failure(`There is no MemberCluster named ${name}; "fleetcast clusters" lists them.`);
+    if (!member) throw new CommandError(`There is no MemberCluster named ${name}; "fleetcast clusters" lists them.`);
     return member;
   }
 
   /**
-   * What the user has not said is read from the leader's Lease. Any tenant can make a Lease of that name in a namespace
-   * of their own, so a command that writes does not go by one that it had to search for.
+   * Reads what the flags leave out from the leader's Lease. A tenant can create a Lease of that name in their own
+   * namespace, so a command that writes does not trust one that it had to search for.
    */
   async installation(purpose: 'read' | 'write'): Promise<Installation> {
     const { fleetcastNamespace, hubId } = this.options;
-    // Which commands may run on this machine is never taken from the hub.
+    // The allowed exec plugins run on this machine, so the hub must not choose them.
     const { FLEETCAST_EXEC_PLUGINS } = process.env;
     const given = new Settings({
       FLEETCAST_NAMESPACE: fleetcastNamespace,
@@ -85,14 +85,14 @@ export class CliSession {
     const elsewhere = usual || fleetcastNamespace ? [] : await this.leaderLeases();
     if (purpose === 'write' && elsewhere.length > 0) {
       const found = elsewhere.map(({ metadata }) => metadata.namespace).join(', ');
-      throw new Failure(
+      throw new CommandError(
         `The Lease ${LEADER_LEASE} is not in ${given.namespace} but in ${found}; say where the service runs with --fleetcast-namespace.`,
       );
     }
     const lease = usual ?? (elsewhere.length === 1 ? elsewhere[0] : undefined);
     const announced = lease?.metadata.annotations?.[HUB_ID_ANNOTATION];
     if (hubId && announced && hubId !== announced) {
-      throw new Failure(`The service on this hub has the hub id ${announced}, not ${hubId}; leave --hub-id out.`);
+      throw new CommandError(`The service on this hub has the hub id ${announced}, not ${hubId}; leave --hub-id out.`);
     }
     return {
       namespace: lease?.metadata.namespace ?? given.namespace,
@@ -110,12 +110,12 @@ export class CliSession {
 
 /** Names the cluster that a request failed on. */
 export function explainRequestFailure(error: unknown, cluster: string): unknown {
-  if (error instanceof ConnectionError) return new Failure(`${cluster} cannot be reached: ${error.message}`);
-  if (hasCode(error, 401)) return new Failure(`${cluster} refused your credentials; log in again.`);
-  return error instanceof ApiError ? new Failure(`${cluster} answered: ${error.message}`) : error;
+  if (error instanceof ConnectionError) return new CommandError(`${cluster} cannot be reached: ${error.message}`);
+  if (hasCode(error, 401)) return new CommandError(`${cluster} refused your credentials; log in again.`);
+  return error instanceof ApiError ? new CommandError(`${cluster} answered: ${error.message}`) : error;
 }
 
-/** Says whether `check` came true in time. */
+/** Returns whether `check` passed before the timeout. */
 export async function poll(timeoutMs: number, check: () => Promise<boolean>): Promise<boolean> {
   const deadline = performance.now() + timeoutMs;
   while (!(await check())) {

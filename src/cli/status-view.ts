@@ -7,11 +7,11 @@ const NOT_OBSERVED = { state: 'Pending', reason: 'NotObserved', message: 'The se
 const BAR_WIDTH = 20;
 
 /** An owner without its spec and annotations, which can hold a Secret's values. */
-export interface Report extends KubeObject {
+export interface OwnerView extends KubeObject {
   status?: OwnerStatus;
 }
 
-export function reportOf({ apiVersion, kind, metadata, status }: KubeObject): Report {
+export function ownerViewOf({ apiVersion, kind, metadata, status }: KubeObject): OwnerView {
   const { namespace, name, generation, deletionTimestamp } = metadata;
   return {
     apiVersion,
@@ -21,13 +21,13 @@ export function reportOf({ apiVersion, kind, metadata, status }: KubeObject): Re
   };
 }
 
-export interface WaitResult {
+export interface Progress {
   state: string;
   reason: string;
   message: string;
   members: Omit<ClusterStatus, 'lastUpdateTime'>[];
   ready: boolean;
-  /** It has failed, and no member is still at work. */
+  /** It has failed, and no member is still progressing. */
   stalled: boolean;
 }
 
@@ -38,10 +38,10 @@ const RANK = new Map([
 export const failuresFirst = (a: { state: string }, b: { state: string }): number =>
   (RANK.get(a.state) ?? 1) - (RANK.get(b.state) ?? 1);
 
-/** How an owner fares, or one member of it. The status of an earlier generation shows no success. */
-export function waitResultOf({ metadata, status }: Report, cluster?: string): WaitResult {
+/** The state of an owner, or of one of its members. It is Pending until the current generation is observed. */
+export function progressOf({ metadata, status }: OwnerView, cluster?: string): Progress {
   const all = (status?.clusters ?? []).filter(({ name }) => (cluster ?? name) === name);
-  // Verrazzano's own CRDs have no place for the generation.
+  // Verrazzano's own CRDs have no observedGeneration.
   if (!status?.state || (status.observedGeneration ?? metadata.generation) !== metadata.generation) {
     const members = all.map(({ name }) => ({ name, ...NOT_OBSERVED }));
     return { ...NOT_OBSERVED, members, ready: false, stalled: false };
@@ -60,43 +60,37 @@ export function waitResultOf({ metadata, status }: Report, cluster?: string): Wa
   };
 }
 
-const countOf = ({ members }: WaitResult, state: string): number =>
+const countOf = ({ members }: Progress, state: string): number =>
   members.filter((member) => member.state === state).length;
 
 export const OWNER_COLUMNS = ['NAMESPACE', 'NAME', 'STATE', 'MEMBERS', 'REASON', 'MESSAGE'];
 
-export function ownerRow(report: Report, verdict: WaitResult): Text[] {
-  const { state, reason, message, members } = verdict;
-  const progress = `${countOf(verdict, 'Succeeded')}/${members.length}`;
+export function ownerRow(owner: OwnerView, progress: Progress): Text[] {
+  const { state, reason, message, members } = progress;
+  const ready = `${countOf(progress, 'Succeeded')}/${members.length}`;
   const cause = state === 'Succeeded' ? '' : message;
-  return [report.metadata.namespace ?? '-', nameOf(report), stateText(state), progress, reason || '-', cause];
+  return [owner.metadata.namespace ?? '-', nameOf(owner), stateText(state), ready, reason || '-', cause];
 }
 
 export const MEMBER_COLUMNS = ['MEMBER', 'STATE', 'REASON', 'REVISION', 'MESSAGE'];
 
-export function memberRow({
-  name,
-  state,
-  reason = '-',
-  revision = '-',
-  message = '',
-}: WaitResult['members'][0]): Text[] {
+export function memberRow({ name, state, reason = '-', revision = '-', message = '' }: Progress['members'][0]): Text[] {
   return [name, stateText(state), reason, revision, message];
 }
 
-export function sourceLines({ status }: Report): string[] {
+export function sourceLines({ status }: OwnerView): string[] {
   if (!status?.source) return [];
   const { kind, name, revision, message } = status.source;
   return [`Source: ${kind} ${name}${revision ? ` at ${revision}` : ''}`, ...(message ? [message] : [])];
 }
 
-export function progressLine(verdict: WaitResult): string {
-  const total = verdict.members.length;
-  if (total === 0) return `${verdict.state}: ${verdict.message}`;
+export function progressLine(progress: Progress): string {
+  const total = progress.members.length;
+  if (total === 0) return `${progress.state}: ${progress.message}`;
   const [succeeded, pending, failed] = [
-    countOf(verdict, 'Succeeded'),
-    countOf(verdict, 'Pending'),
-    countOf(verdict, 'Failed'),
+    countOf(progress, 'Succeeded'),
+    countOf(progress, 'Pending'),
+    countOf(progress, 'Failed'),
   ];
   const bar = '#'.repeat(Math.floor((BAR_WIDTH * succeeded) / total)).padEnd(BAR_WIDTH, '.');
   return `[${bar}] ${succeeded}/${total} succeeded, ${pending} pending, ${failed} failed`;

@@ -1,7 +1,7 @@
 import { crdNameOf, type KindDefinition, MEMBER_CLUSTER, OWNER_KINDS } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { hasCode } from '../kube/errors.js';
-import { Failure } from './command-error.js';
+import { CommandError } from './command-error.js';
 import type { CliSession } from './session.js';
 
 export interface CommandTarget {
@@ -21,7 +21,7 @@ function kindNamed(word: string, kinds: readonly KindDefinition[]): KindDefiniti
   };
   const kind = kinds.find((candidate) => spellings(candidate).includes(word.toLowerCase()));
   if (kind) return kind;
-  throw new Failure(`${word} is not a kind for this command; use ${kinds.map((known) => known.kind).join(', ')}.`);
+  throw new CommandError(`${word} is not a kind for this command; use ${kinds.map((known) => known.kind).join(', ')}.`);
 }
 
 /** Finds `KIND/NAME`, `KIND NAME`, or a `NAME` that only one owner has. */
@@ -32,7 +32,8 @@ export async function findTarget(
 ): Promise<CommandTarget> {
   const [first = '', second, ...rest] = words.flatMap((word) => word.split('/'));
   const name = second ?? first;
-  if (!name || rest.length > 0) throw new Failure('Name one object, as KIND/NAME, and give its namespace with -n.');
+  if (!name || rest.length > 0)
+    throw new CommandError('Name one object, as KIND/NAME, and give its namespace with -n.');
   const named = orMember ? [...OWNER_KINDS, MEMBER_CLUSTER] : OWNER_KINDS;
   const kinds = second === undefined ? OWNER_KINDS : [kindNamed(first, named)];
   const { namespace } = session;
@@ -41,20 +42,21 @@ export async function findTarget(
     return object ? [{ kind, object }] : [];
   });
   if (found.length > 1) {
-    throw new Failure(
+    throw new CommandError(
       `Several objects are named ${name}; choose ${found.map(({ object }) => nameOf(object)).join(' or ')}.`,
     );
   }
   if (found[0]) return found[0];
   const where = kinds.some(({ namespaced }) => namespaced) ? ` in namespace ${namespace}` : '';
   const hint = orMember && second === undefined ? ` For a member, write member/${name}.` : '';
-  throw new Failure(`There is no ${kinds.length === 1 ? kinds[0]?.kind : 'object'} named ${name}${where}.${hint}`);
+  throw new CommandError(`There is no ${kinds.length === 1 ? kinds[0]?.kind : 'object'} named ${name}${where}.${hint}`);
 }
 
-/** Passes over the kinds that the hub lacks or the user may not read, unless that is all of them. */
+/** Skips the kinds that the hub lacks or the user may not read, and fails only if it has to skip them all. */
 export async function acrossKinds<T>(
   kinds: readonly KindDefinition[],
   read: (kind: KindDefinition) => Promise<T[]>,
+  onForbidden?: (error: Error) => void,
 ): Promise<T[]> {
   const refusals: Error[] = [];
   const results = await Promise.all(
@@ -66,7 +68,9 @@ export async function acrossKinds<T>(
       }),
     ),
   );
-  const refusal = refusals.find((error) => hasCode(error, 403)) ?? refusals[0];
+  const forbidden = refusals.filter((error) => hasCode(error, 403));
+  const refusal = forbidden[0] ?? refusals[0];
   if (refusal && refusals.length === kinds.length) throw refusal;
+  for (const error of forbidden) onForbidden?.(error);
   return results.flat();
 }

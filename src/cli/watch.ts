@@ -1,47 +1,47 @@
 import { Informer, type InformerOptions } from '../kube/informer.js';
-import { Failure } from './command-error.js';
+import { CommandError } from './command-error.js';
 import { note } from './output.js';
 import type { CliSession } from './session.js';
-import { type Report, reportOf } from './status-view.js';
+import { type OwnerView, ownerViewOf } from './status-view.js';
 import { nameOf, type CommandTarget } from './targets.js';
 
-export const watchHealth: InformerOptions<Report>['onHealth'] = (error) =>
+export const noteWatchHealth: InformerOptions<OwnerView>['onHealth'] = (error) =>
   note(error ? `The hub cannot be read (${error.message}); trying again.` : 'The hub answers again.');
 
-export interface Following {
+export interface WatchOptions {
   timeout?: number;
-  /** What it waits for, to follow "was not": `Ready`. */
+  /** The awaited state, such as `Ready`, for the timeout error. */
   goal: string;
-  /** Shows one state. It returns `true` at the goal, a failure to give up, or else what is still missing. */
-  show(report: Report): true | Failure | string;
+  /** Shows one state. It returns `true` at the goal, an error to give up, or else what is still missing. */
+  show(owner: OwnerView): true | CommandError | string;
 }
 
-/** Follows one owner until `show` ends it, the owner is deleted or the time is up. */
-export async function follow(
+/** Watches one owner until `show` ends it, the owner is deleted or the time is up. */
+export async function watchUntil(
   session: CliSession,
   { kind, object }: CommandTarget,
-  following: Following,
+  options: WatchOptions,
 ): Promise<void> {
   const outcome = Promise.withResolvers<void>();
   let cause = 'the hub has not answered';
-  const take = (report: Report | undefined): void => {
-    const state = report ? following.show(report) : new Failure(`${nameOf(object)} was deleted.`);
+  const take = (owner: OwnerView | undefined): void => {
+    const state = owner ? options.show(owner) : new CommandError(`${nameOf(object)} was deleted.`);
     if (state === true) outcome.resolve();
-    else if (state instanceof Failure) outcome.reject(state);
+    else if (state instanceof CommandError) outcome.reject(state);
     else cause = state;
   };
   const { namespace, name } = object.metadata;
-  const informer: Informer<Report> = new Informer(session.hub, kind, {
+  const informer: Informer<OwnerView> = new Informer(session.hub, kind, {
     namespace,
     fieldSelector: `metadata.name=${name}`,
-    keep: reportOf,
+    keep: ownerViewOf,
     onChange: take,
-    onHealth: (error) => informer.listed && watchHealth?.(error),
+    onHealth: (error) => informer.listed && noteWatchHealth?.(error),
   });
   informer.ready().then(() => informer.size === 0 && take(undefined), outcome.reject);
   const giveUp = (): void =>
-    outcome.reject(new Failure(`${nameOf(object)} was not ${following.goal} in time: ${cause}`));
-  const timer = following.timeout ? setTimeout(giveUp, following.timeout) : undefined;
+    outcome.reject(new CommandError(`${nameOf(object)} was not ${options.goal} in time: ${cause}`));
+  const timer = options.timeout ? setTimeout(giveUp, options.timeout) : undefined;
   try {
     await outcome.promise;
   } finally {

@@ -3,10 +3,10 @@ import type { Matrix, ProblemDetails } from '../api/rest.js';
 /** Relative, so that the dashboard also works under a path prefix. */
 const API = 'api/v1';
 const POLL_TIMEOUT_MS = 10_000;
-/** Longer than the service's own deadline for reading members, whose answer says more. */
+/** Longer than the service's deadline for reading members, so that the user sees the service's own error. */
 const CALL_TIMEOUT_MS = 70_000;
 
-export class Refusal extends Error {
+export class HttpError extends Error {
   constructor(
     readonly status: number,
     message: string,
@@ -46,8 +46,8 @@ export class Client {
       throw new Error(init.signal?.aborted ? 'Fleetcast did not answer in time.' : 'Fleetcast cannot be reached.');
     });
     if (response.ok || response.status === 304) return response;
-    // A proxy in between may answer with a page.
+    // A proxy in between may answer with HTML.
     const problem = (await response.json().catch(() => undefined)) as ProblemDetails | undefined;
-    throw new Refusal(response.status, problem?.detail ?? `The answer had HTTP status ${response.status}.`);
+    throw new HttpError(response.status, problem?.detail ?? `The answer had HTTP status ${response.status}.`);
   }
 }

@@ -4,7 +4,7 @@ import type { Filters, Table } from './table.js';
 
 const NAMES = ['text', 'member', 'namespace', 'kind', 'state'] as const;
 
-/** The filters live in the address's fragment, so that a view can be passed on as a link. */
+/** The filters live in the URL fragment, so that a view can be shared as a link. */
 export class FilterBar {
   private readonly form = byId('filters', HTMLFormElement);
 

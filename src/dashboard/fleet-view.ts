@@ -9,7 +9,7 @@ import type { PanelView } from './panel-parts.js';
 import { SourcesPanel } from './sources-panel.js';
 import { keyOf, tableOf } from './table.js';
 
-const MOST_ALERTS = 3;
+const MAX_ALERTS = 3;
 
 /** Everything that a signed-in user sees. */
 export class FleetView {
@@ -57,7 +57,7 @@ export class FleetView {
 
   private showAlerts({ clusters }: Matrix): void {
     const down = clusters.filter(({ ready }) => ready === false);
-    const items = down.slice(0, MOST_ALERTS).map(({ name, reason, message }) => {
+    const items = down.slice(0, MAX_ALERTS).map(({ name, reason, message }) => {
       const link = button(name, () => this.open({ member: name }), { class: 'link' });
       return h('li', {}, link, h('b', {}, reason), h('span', {}, message));
     });

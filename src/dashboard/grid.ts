@@ -1,6 +1,6 @@
 import { h } from './dom.js';
 import { paintCell } from './grid-cells.js';
-import { Strip } from './virtual-list.js';
+import { VirtualList } from './virtual-list.js';
 import { keyOf, type Owner, type Table } from './table.js';
 
 const ROW_HEIGHT = 34;
@@ -25,7 +25,7 @@ interface Line {
   element: HTMLElement;
   row: number;
   head: Cell;
-  cells: Strip<Cell>;
+  cells: VirtualList<Cell>;
 }
 
 function clamp(value: number, min: number, max: number): number {
@@ -39,7 +39,7 @@ export class Grid {
   private cursor = { row: 1, column: 0 };
   private readonly body = h('div', { role: 'rowgroup', class: 'body' });
   private readonly header = this.createLine(0);
-  private readonly lines = new Strip(this.body, (index) => this.createLine(index + 1));
+  private readonly lines = new VirtualList(this.body, (index) => this.createLine(index + 1));
 
   constructor(
     private readonly root: HTMLElement,
@@ -120,7 +120,7 @@ export class Grid {
     const head = this.createCell(row, 0);
     const element = h('div', { role: 'row', 'aria-rowindex': String(row + 1) }, head.element);
     if (row > 0) element.style.top = `${(row - 1) * ROW_HEIGHT}px`;
-    return { element, row, head, cells: new Strip(element, (index) => this.createCell(row, index + 1)) };
+    return { element, row, head, cells: new VirtualList(element, (index) => this.createCell(row, index + 1)) };
   }
 
   private createCell(row: number, column: number): Cell {

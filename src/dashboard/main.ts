@@ -1,21 +1,21 @@
 import type { Identity } from '../api/rest.js';
-import { Client, Refusal } from './client.js';
+import { Client, HttpError } from './client.js';
 import { byId, fillIfChanged } from './dom.js';
 import { FleetView } from './fleet-view.js';
 import { applyTheme, toggleTheme } from './theme.js';
 
 const POLL_MS = 2000;
-/** In sessionStorage, which ends with the tab. */
+/** These keys are in sessionStorage, so that closing the tab forgets the token. */
 const TOKEN = 'fleetcast.token';
-const FAREWELL = 'fleetcast.farewell';
+const SIGN_OUT_REASON = 'fleetcast.farewell';
 
 const form = byId('sign-in', HTMLFormElement);
 const tokenField = byId('token', HTMLInputElement);
 
-/** Loading the page anew leaves nothing of the last user's data in it. */
+/** Reloads the page, so that none of the last user's data stays in it. */
 function signOut(why = ''): void {
   sessionStorage.removeItem(TOKEN);
-  sessionStorage.setItem(FAREWELL, why);
+  sessionStorage.setItem(SIGN_OUT_REASON, why);
   location.reload();
 }
 
@@ -38,7 +38,7 @@ async function keepPolling(view: FleetView): Promise<void> {
       if (!document.hidden) await view.poll();
       showConnection('Succeeded', 'Live');
     } catch (error) {
-      if (error instanceof Refusal && error.status === 401) return signOut(error.message);
+      if (error instanceof HttpError && error.status === 401) return signOut(error.message);
       showConnection('Failed', `Out of date: ${(error as Error).message}`);
     }
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
@@ -69,5 +69,5 @@ form.addEventListener('submit', (event) => {
 
 const stored = sessionStorage.getItem(TOKEN);
 if (stored) void signIn(stored);
-else askForToken(sessionStorage.getItem(FAREWELL) ?? '');
-sessionStorage.removeItem(FAREWELL);
+else askForToken(sessionStorage.getItem(SIGN_OUT_REASON) ?? '');
+sessionStorage.removeItem(SIGN_OUT_REASON);

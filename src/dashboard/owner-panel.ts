@@ -25,7 +25,7 @@ export class OwnerPanel implements PanelView {
     disabled: '',
   });
   private suspended = false;
-  /** The status entry that the diff on show was read for. */
+  /** The status entry that the displayed diff was read for. */
   private compared = '';
   private comparisons = 0;
 
@@ -78,7 +78,7 @@ export class OwnerPanel implements PanelView {
     fillIfChanged(this.members, h('h3', {}, 'Members'), ...entryList(entries));
   }
 
-  /** A diff asks the member, so it is read again only when status moves or the user asks. */
+  /** A diff reads the member, so it is repeated only when the status changes or the user asks. */
   private showDiff(entry: ClusterStatus, revision: string | undefined): void {
     const basis = JSON.stringify([entry, revision]);
     if (basis === this.compared) return;
@@ -96,14 +96,14 @@ export class OwnerPanel implements PanelView {
   }
 
   private async compare(cluster: string): Promise<void> {
-    const turn = ++this.comparisons;
+    const sequence = ++this.comparisons;
     const view = await this.client
       .call<OwnerDiff>(`${this.path}/diff?${new URLSearchParams({ cluster }).toString()}`)
       .then(
         ({ members }) => diffView(members[0]),
         (error: unknown) => [failure(error)],
       );
-    if (turn === this.comparisons) fill(this.diff, ...view);
+    if (sequence === this.comparisons) fill(this.diff, ...view);
   }
 
   private async act(action: Action): Promise<void> {

@@ -1,7 +1,7 @@
 import { badge, button, type Child, h } from './dom.js';
 import { RANK } from './table.js';
 
-const MOST_ENTRIES = 200;
+const MAX_ENTRIES = 200;
 
 /** The content of the side panel. */
 export interface PanelView {
@@ -29,7 +29,7 @@ export function cause(state: string, title: string, message: string | undefined)
 /** A list to click through, failures first. */
 export function entryList(entries: readonly PanelItem[]): Child[] {
   const sorted = entries.toSorted((a, b) => (RANK[a.state] ?? 0) - (RANK[b.state] ?? 0));
-  const items = sorted.slice(0, MOST_ENTRIES).map((entry) => {
+  const items = sorted.slice(0, MAX_ENTRIES).map((entry) => {
     const { title, state, reason, message } = entry;
     const link = button(title, () => entry.open(), { class: 'link' });
     const detail = state !== 'Succeeded' && message && h('p', {}, message);

@@ -5,7 +5,7 @@ import { badge, byId, facts, failure, fillIfChanged, h } from './dom.js';
 import { heading, type PanelView } from './panel-parts.js';
 import { keyOf, RANK } from './table.js';
 
-const MOST_SOURCES = 200;
+const MAX_SOURCES = 200;
 const STATES = { True: 'Succeeded', False: 'Failed', Unknown: 'Pending' };
 
 function entryOf(source: SourceView): HTMLElement {
@@ -48,7 +48,7 @@ export class SourcesPanel implements PanelView {
   }
 
   private page(filter: string): Promise<Page<SourceView>> {
-    return this.client.call(`/sources?limit=${MOST_SOURCES}${filter}`);
+    return this.client.call(`/sources?limit=${MAX_SOURCES}${filter}`);
   }
 
   private show(sources: SourceView[], more: string | null): void {

@@ -1,4 +1,4 @@
-/** Filters and sorts the matrix. It knows nothing of the page. */
+/** Filters and sorts the matrix. It does not touch the DOM. */
 import type { Matrix } from '../api/rest.js';
 import type { State } from '../api/v1alpha1/status.js';
 
@@ -14,13 +14,13 @@ export interface Filters {
 
 export interface Row {
   owner: Owner;
-  /** Over the members shown. */
+  /** The owner's state over the members that are shown. */
   state: State;
   failed: number;
 }
 
 export type Column = Matrix['clusters'][number] & {
-  /** Its place in `cells`. */
+  /** The member's index in an owner's `cells`. */
   index: number;
   failed: number;
   pending: number;
@@ -51,7 +51,7 @@ function rankOf({ ready, failed }: Column): number {
   return ready === false ? 0 : failed > 0 ? 1 : 2;
 }
 
-/** Failures come first, among rows and among columns. Otherwise the order is by name, and holds still. */
+/** Failures come first, among rows and among columns. Ties are sorted by name, so the order is stable. */
 export function tableOf({ clusters, owners, legend }: Matrix, filters: Filters): Table {
   const memberWords = wordsOf(filters.member);
   const columns = clusters

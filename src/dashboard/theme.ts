@@ -1,6 +1,6 @@
 const KEY = 'fleetcast.theme';
 
-/** The system's choice holds until the user makes one. */
+/** The system's colour scheme applies until the user picks a theme. */
 export function applyTheme(): void {
   document.documentElement.style.colorScheme = localStorage.getItem(KEY) ?? '';
 }

@@ -1,5 +1,5 @@
-/** The visible part of a long run of items. Elements exist only for that part, and stay in order. */
-export class Strip<Item extends { element: HTMLElement }> {
+/** A long list that has elements only for its visible items, in order. */
+export class VirtualList<Item extends { element: HTMLElement }> {
   private first = 0;
   private shown: Item[] = [];
 
@@ -12,7 +12,7 @@ export class Strip<Item extends { element: HTMLElement }> {
     return this.shown;
   }
 
-  /** Shows the items from `start` up to, and without, `end`. */
+  /** Shows the items from `start` up to `end`, exclusive. */
   show(start: number, end: number): void {
     const last = this.first + this.shown.length;
     if (start === this.first && end === last) return;

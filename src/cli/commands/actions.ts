@@ -3,7 +3,7 @@ import { MEMBER_CLUSTER } from '../../api/kinds.js';
 import { actionPatch, memberApproval, ownerApproval } from '../../core/model/actions.js';
 import { fieldOf } from '../../core/model/json.js';
 import { isSuspended } from '../../core/model/member.js';
-import { Failure } from '../command-error.js';
+import { CommandError } from '../command-error.js';
 import { note, say } from '../output.js';
 import type { CliSession } from '../session.js';
 import { findTarget, nameOf } from '../targets.js';
@@ -14,7 +14,9 @@ export async function act(session: CliSession, action: Action, words: string[]):
   const { kind, object } = await findTarget(session, words, { orMember: action !== 'sync' });
   const changed = await session.hub.merge(kind, object.metadata, actionPatch(action, crypto.randomUUID()));
   if (action === 'resume' && fieldOf(changed.spec, 'suspend') === true) {
-    throw new Failure(`${nameOf(object)} stays suspended, as its spec.suspend is true; change that where it is kept.`);
+    throw new CommandError(
+      `${nameOf(object)} stays suspended, as its spec.suspend is true; change that where it is kept.`,
+    );
   }
   say(`${nameOf(object)} ${DONE[action]}`);
   if (action === 'sync' && isSuspended(changed)) note('It is suspended, so nothing happens until it is resumed.');
@@ -27,9 +29,9 @@ export async function approve(
 ): Promise<void> {
   const { kind, object } = await findTarget(session, words, { orMember: true });
   const isMember = kind.kind === MEMBER_CLUSTER.kind;
-  if (isMember && revision !== undefined) throw new Failure('A member has no revision; leave out --revision.');
+  if (isMember && revision !== undefined) throw new CommandError('A member has no revision; leave out --revision.');
   const approval = isMember ? memberApproval(object) : ownerApproval(object, revision);
-  if ('refusal' in approval) throw new Failure(`${nameOf(object)}: ${approval.refusal}`);
+  if ('refusal' in approval) throw new CommandError(`${nameOf(object)}: ${approval.refusal}`);
   await session.hub.merge(kind, object.metadata, approval.patch);
   say(`${nameOf(object)}: ${approval.message}`);
 }

@@ -15,7 +15,7 @@ export function currentCondition(member: KubeObject, type: string): Condition | 
   return conditions?.find((condition) => condition.type === type);
 }
 
-export function whyNot(condition: Condition | undefined): string {
+export function describeCondition(condition: Condition | undefined): string {
   return condition ? `${condition.reason}: ${condition.message}` : 'the service has not reported; check that it runs';
 }
 

@@ -3,7 +3,7 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import { describe } from '../../core/model/model.js';
 import { Inspector } from '../../inspect/inspector.js';
 import { draftsOf } from '../drafts.js';
-import { Failure } from '../command-error.js';
+import { CommandError } from '../command-error.js';
 import { readManifests } from '../manifests.js';
 import { type Format, note, printData, say } from '../output.js';
 import type { CliSession } from '../session.js';
@@ -40,7 +40,7 @@ async function ownersOf(session: CliSession, words: string[], options: DiffComma
   const { filename, recursive = false } = options;
   if (filename && words.length === 0) return draftsOf(session, await readManifests(filename, recursive));
   if (!filename && words.length > 0) return [(await findTarget(session, words)).object];
-  throw new Failure('Give either -f FILE, or the KIND/NAME of an object on the hub.');
+  throw new CommandError('Give either -f FILE, or the KIND/NAME of an object on the hub.');
 }
 
 /** Exits as diff does: 0 if nothing differs, 1 if something does, and 2 if something could not be compared. */
@@ -61,7 +61,7 @@ export async function diff(session: CliSession, words: string[], options: DiffCo
   }
   if (output) printData(output, { items });
   const members = items.flatMap((item) => item.members);
-  if (cluster && members.length === 0) throw new Failure(`Nothing was compared on ${cluster}.`);
+  if (cluster && members.length === 0) throw new CommandError(`Nothing was compared on ${cluster}.`);
   if (members.some(({ problem }) => problem)) process.exitCode = 2;
   else if (members.some(({ objects }) => objects.some(isDifferent))) process.exitCode = 1;
 }

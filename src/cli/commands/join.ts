@@ -7,11 +7,11 @@ import { plainHash } from '../../core/model/marks.js';
 import { invalidLabelIn } from '../../core/placement/selector.js';
 import { ignoring } from '../../kube/errors.js';
 import { type Endpoint, memberEndpoint, secretEndpoint } from '../../kube/kubeconfig.js';
-import { currentCondition, memberStatusOf, whyNot } from './clusters.js';
-import { Failure } from '../command-error.js';
+import { currentCondition, memberStatusOf, describeCondition } from './clusters.js';
+import { CommandError } from '../command-error.js';
 import { ACCOUNT_NAMESPACE, clusterIdOf, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
 import { note, say, yamlOf } from '../output.js';
-import { poll, type CliSession } from '../session.js';
+import { type CliSession, poll } from '../session.js';
 
 export interface JoinOptions extends MemberOptions {
   memberServer?: string;
@@ -34,7 +34,7 @@ function labelsOf(pairs: string[]): Labels {
     .map((pair): [string, string] => {
       const [key = '', value, extra] = pair.split('=');
       if (value === undefined || extra !== undefined || invalidLabelIn({ matchLabels: { [key]: value } }) !== undefined)
-        throw new Failure(`"${pair}" is not a label; write it like --label env=prod.`);
+        throw new CommandError(`"${pair}" is not a label; write it like --label env=prod.`);
       return [key, value];
     });
   return Object.fromEntries(entries);
@@ -43,16 +43,17 @@ function labelsOf(pairs: string[]): Labels {
 function namespacesOf(list: string): string[] {
   const names = list.split(',').map((name) => name.trim());
   const wrong = names.find((name) => !namespaceName.safeParse(name).success);
-  if (wrong !== undefined) throw new Failure(`"${wrong}" is not a namespace; write them like --namespaces shop,web.`);
+  if (wrong !== undefined)
+    throw new CommandError(`"${wrong}" is not a namespace; write them like --namespaces shop,web.`);
   return [...new Set(names)].sort();
 }
 
-/** One for each hub id, so that hubs that share a member do not revoke each other's. */
+/** Each hub id gets its own ServiceAccount, so that hubs that share a member do not revoke each other's access. */
 function accountNameOf(hubId: string): string {
   return `fleetcast-${/^[-a-z0-9]{1,53}$/.test(hubId) ? hubId : plainHash(hubId, 12)}`;
 }
 
-/** With `server`, the user's proxy and TLS name are left out: they belong to the user's way to the member. */
+/** With `server`, the user's proxy and TLS name are left out: they only apply to the user's own connection. */
 function kubeconfigOf(name: string, endpoint: Endpoint, token: string, server: string | undefined): string {
   const cluster = {
     server: server ?? endpoint.server,
@@ -70,11 +71,11 @@ function kubeconfigOf(name: string, endpoint: Endpoint, token: string, server: s
   });
 }
 
-/** The import would undo what `join` and `unjoin` do. */
+/** The importer manages this MemberCluster, and would undo what `join` or `unjoin` does. */
 export function refuseImported({ metadata }: KubeObject): void {
   const origin = metadata.annotations?.[IMPORTED_FROM_ANNOTATION];
   if (origin === undefined) return;
-  throw new Failure(
+  throw new CommandError(
     `${metadata.name} is imported from ${origin}; first annotate that with ${IMPORT_ANNOTATION}=false.`,
   );
 }
@@ -88,17 +89,19 @@ async function checkIdentity(
 ): Promise<string> {
   const clusterId = await onMember(session, options, clusterIdOf);
   if (clusterId === undefined)
-    throw new Failure('Joining needs a cluster admin of the member, which this user is not.');
+    throw new CommandError('Joining needs a cluster admin of the member, which this user is not.');
   if (clusterId === (await clusterIdOf(session.hub))) {
-    throw new Failure(`That is the hub itself, which is always a member under the name ${LOCAL}.`);
+    throw new CommandError(`That is the hub itself, which is always a member under the name ${LOCAL}.`);
   }
   for (const member of members) {
     const known = memberStatusOf(member).clusterId;
     if (member.metadata.name !== name && known === clusterId) {
-      throw new Failure(`That cluster is already registered as ${member.metadata.name}; use that name, or unjoin it.`);
+      throw new CommandError(
+        `That cluster is already registered as ${member.metadata.name}; use that name, or unjoin it.`,
+      );
     }
     if (member.metadata.name === name && known !== undefined && known !== clusterId && !options.replace) {
-      throw new Failure(`${name} is the name of another cluster; pass --replace if this one takes its place.`);
+      throw new CommandError(`${name} is the name of another cluster; pass --replace if this one takes its place.`);
     }
   }
   return clusterId;
@@ -114,7 +117,7 @@ function serverIn(secret: KubeObject, key: string): string | undefined {
 
 async function untilReady(session: CliSession, name: string, timeoutMs: number, moved: boolean): Promise<void> {
   const isReady = (member: KubeObject): boolean => currentCondition(member, 'Ready')?.status === 'True';
-  // Until the service has tried the new address, Ready speaks of the old one.
+  // Ready describes the old address until the service has probed the new one.
   if (moved) await poll(Math.min(PROBE_MS, timeoutMs), async () => !isReady(await session.member(name)));
   await poll(timeoutMs, async () => isReady(await session.member(name)));
   const member = await session.member(name);
@@ -122,15 +125,15 @@ async function untilReady(session: CliSession, name: string, timeoutMs: number, 
     return say(`membercluster/${name} is Ready (Kubernetes ${memberStatusOf(member).kubernetesVersion})`);
   const condition = currentCondition(member, 'Ready');
   const hint = condition ? '. If the hub reaches it at another address, join again with --member-server' : '';
-  throw new Failure(`${name} is registered, but not Ready: ${whyNot(condition)}${hint}.`);
+  throw new CommandError(`${name} is registered, but not Ready: ${describeCondition(condition)}${hint}.`);
 }
 
 export async function join(session: CliSession, name: string, options: JoinOptions): Promise<void> {
   const { hub } = session;
   if (!options.memberContext && !options.memberKubeconfig) {
-    throw new Failure('Say how to reach the member, with --member-context or --member-kubeconfig.');
+    throw new CommandError('Say how to reach the member, with --member-context or --member-kubeconfig.');
   }
-  if (name === LOCAL) throw new Failure(`${LOCAL} is the hub itself; choose another name.`);
+  if (name === LOCAL) throw new CommandError(`${LOCAL} is the hub itself; choose another name.`);
   const labels = labelsOf(options.label ?? []);
   const asked = options.namespaces === undefined ? undefined : namespacesOf(options.namespaces);
   const [members, installation] = await Promise.all([session.members(), session.installation('write')]);
@@ -139,7 +142,7 @@ export async function join(session: CliSession, name: string, options: JoinOptio
 
   const secretRef = { namespace: installation.namespace, name: `${name}-kubeconfig`, key: 'value' };
   const spec: MemberClusterSpec = { kubeconfigSecretRef: secretRef };
-  // The labels come with the object itself: without them, selectors would order its earlier copies deleted.
+  // Set the labels in the same write. A member without them matches no selector, so its copies would be pruned.
   const register = (dryRun?: 'All'): Promise<KubeObject> =>
     existing
       ? hub.merge(
@@ -149,12 +152,12 @@ export async function join(session: CliSession, name: string, options: JoinOptio
           { query: { dryRun } },
         )
       : hub.create(MEMBER_CLUSTER, { metadata: { name, labels }, spec }, { query: { dryRun } });
-  // Whatever the hub would refuse is found before anything is made on the member.
+  // Dry-run first, so that nothing is created on the member if the hub would refuse the MemberCluster.
   await register('All');
   const earlier = await hub.get(SECRET, secretRef);
   const earlierAccount = earlier?.metadata.labels?.[JOINED_LABEL];
   if (earlier && !earlierAccount && !options.replace) {
-    throw new Failure(
+    throw new CommandError(
       `The hub has a Secret ${secretRef.namespace}/${secretRef.name} that join did not make; pass --replace to overwrite it.`,
     );
   }
@@ -170,11 +173,11 @@ export async function join(session: CliSession, name: string, options: JoinOptio
     memberEndpoint(withToken('to-come'));
     const access = new MemberAccess(client, account);
     if (installation.guessed && !rejoining && (await access.exists())) {
-      throw new Failure(
+      throw new CommandError(
         `${name} already has the ServiceAccount ${account}, which may be another hub's; give this hub's id with --hub-id.`,
       );
     }
-    const namespaces = asked ?? (options.allNamespaces ? undefined : await access.limit());
+    const namespaces = asked ?? (options.allNamespaces ? undefined : await access.allowedNamespaces());
     await access.grant(namespaces);
     const reach = namespaces ? `in ${namespaces.join(', ')}` : 'in the whole cluster';
     say(`serviceaccount/${account} in ${ACCOUNT_NAMESPACE} on ${name} may manage everything ${reach}`);

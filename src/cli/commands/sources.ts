@@ -1,9 +1,10 @@
 import { SOURCE_KINDS, type SourceView } from '../../api/v1alpha1/sources.js';
 import { sourceViewOf } from '../../core/source/view.js';
-import { ApiError, hasCode } from '../../kube/errors.js';
-import { Failure } from '../command-error.js';
+import { hasCode } from '../../kube/errors.js';
+import { CommandError } from '../command-error.js';
 import { type Format, note, printData, stateText, Table, type Text } from '../output.js';
 import type { CliSession } from '../session.js';
+import { acrossKinds } from '../targets.js';
 
 export interface SourcesOptions {
   allNamespaces?: boolean;
@@ -11,6 +12,7 @@ export interface SourcesOptions {
   output?: Format;
 }
 
+const NO_SOURCE_CRDS = 'This cluster has no source CRDs; choose the hub with --context, or install them.';
 const ORDER = ['False', 'Unknown', 'True'];
 
 function rowOf({ kind, namespace, name, ready, reason, message, revision, from }: SourceView): Text[] {
@@ -21,22 +23,14 @@ function rowOf({ kind, namespace, name, ready, reason, message, revision, from }
 
 async function listSources(session: CliSession, { allNamespaces, selector }: SourcesOptions): Promise<SourceView[]> {
   const namespace = allNamespaces ? undefined : session.namespace;
-  const lists = await Promise.all(
-    SOURCE_KINDS.map((kind) =>
-      session.list(kind, namespace, { query: { labelSelector: selector } }).catch((error: unknown) => {
-        if (hasCode(error, 403, 404)) return error;
-        throw error;
-      }),
-    ),
-  );
-  const refusals = lists.filter((list) => hasCode(list, 403));
-  if (lists.every((list) => list instanceof ApiError)) {
-    throw (
-      refusals[0] ?? new Failure('This cluster has no source CRDs; choose the hub with --context, or install them.')
-    );
-  }
-  for (const { message } of refusals) note(`Left out: ${message}`);
-  return lists.flatMap((list) => (list instanceof ApiError ? [] : list.map(sourceViewOf)));
+  const objects = await acrossKinds(
+    SOURCE_KINDS,
+    (kind) => session.list(kind, namespace, { query: { labelSelector: selector } }),
+    ({ message }) => note(`Left out: ${message}`),
+  ).catch((error: unknown) => {
+    throw hasCode(error, 404) ? new CommandError(NO_SOURCE_CRDS) : error;
+  });
+  return objects.map(sourceViewOf);
 }
 
 export async function sources(session: CliSession, options: SourcesOptions): Promise<void> {

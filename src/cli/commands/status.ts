@@ -1,8 +1,8 @@
 import { OWNER_KINDS } from '../../api/kinds.js';
 import { hasCode } from '../../kube/errors.js';
 import { Informer } from '../../kube/informer.js';
-import { Failure } from '../command-error.js';
-import { follow, watchHealth } from '../watch.js';
+import { CommandError } from '../command-error.js';
+import { watchUntil, noteWatchHealth } from '../watch.js';
 import { type Format, note, printable, printData, say, Table, type Text } from '../output.js';
 import { NO_CRDS, type CliSession } from '../session.js';
 import {
@@ -12,10 +12,10 @@ import {
   OWNER_COLUMNS,
   ownerRow,
   progressLine,
-  type Report,
-  reportOf,
+  type OwnerView,
+  ownerViewOf,
   sourceLines,
-  waitResultOf,
+  progressOf,
 } from '../status-view.js';
 import { acrossKinds, findTarget, nameOf, type CommandTarget } from '../targets.js';
 
@@ -29,21 +29,21 @@ export interface StatusOptions {
 }
 
 export async function status(session: CliSession, words: string[], options: StatusOptions): Promise<void> {
-  if (words.length === 0) return ofAll(session, options);
-  if (options.allNamespaces || options.selector) throw new Failure('Give either a name, or -A and --selector.');
+  if (words.length === 0) return listOwners(session, options);
+  if (options.allNamespaces || options.selector) throw new CommandError('Give either a name, or -A and --selector.');
   const target = await findTarget(session, words);
   if (options.watch) return untilReady(session, target, options);
-  const report = reportOf(target.object);
-  if (options.output) return printData(options.output, report);
-  const verdict = waitResultOf(report, options.cluster);
-  if (options.cluster && verdict.members.length === 0) throw notPlaced(report, options.cluster);
-  new Table(MEMBER_COLUMNS).print(verdict.members.map(memberRow));
-  for (const line of sourceLines(report)) say(line);
-  say(progressLine(verdict));
+  const owner = ownerViewOf(target.object);
+  if (options.output) return printData(options.output, owner);
+  const progress = progressOf(owner, options.cluster);
+  if (options.cluster && progress.members.length === 0) throw notPlaced(owner, options.cluster);
+  new Table(MEMBER_COLUMNS).print(progress.members.map(memberRow));
+  for (const line of sourceLines(owner)) say(line);
+  say(progressLine(progress));
 }
 
-function notPlaced(report: Report, cluster: string): Failure {
-  return new Failure(`The status of ${nameOf(report)} has no member named ${cluster}.`);
+function notPlaced(owner: OwnerView, cluster: string): CommandError {
+  return new CommandError(`The status of ${nameOf(owner)} has no member named ${cluster}.`);
 }
 
 /** Prints only the rows that differ from the last time. */
@@ -62,40 +62,41 @@ class ChangingTable {
   }
 }
 
-async function ofAll(session: CliSession, options: StatusOptions): Promise<void> {
+async function listOwners(session: CliSession, options: StatusOptions): Promise<void> {
   const { output, cluster, selector: labelSelector } = options;
   const namespace = options.allNamespaces ? undefined : session.namespace;
   const table = new ChangingTable(OWNER_COLUMNS);
-  const concerns = (report: Report): boolean => !cluster || waitResultOf(report, cluster).members.length > 0;
-  const show = (reports: Report[], deleted = false): void => {
-    if (output) return reports.forEach((report) => printData(output, { ...report, deleted: deleted || undefined }));
+  const concerns = (owner: OwnerView): boolean => !cluster || progressOf(owner, cluster).members.length > 0;
+  const show = (owners: OwnerView[], deleted = false): void => {
+    if (output) return owners.forEach((owner) => printData(output, { ...owner, deleted: deleted || undefined }));
     const gone = deleted ? { state: 'Deleted', reason: '', message: '', members: [] } : {};
-    const judged = reports.map((report) => ({ report, ...waitResultOf(report, cluster), ...gone })).sort(failuresFirst);
+    const sorted = owners.map((owner) => ({ owner, ...progressOf(owner, cluster), ...gone })).sort(failuresFirst);
     table.print(
-      judged.map(({ report, ...verdict }) => [
-        `${report.metadata.namespace}/${nameOf(report)}`,
-        ownerRow(report, verdict),
+      sorted.map(({ owner, ...progress }) => [
+        `${owner.metadata.namespace}/${nameOf(owner)}`,
+        ownerRow(owner, progress),
       ]),
     );
   };
 
-  const informers: Informer<Report>[] = [];
+  const informers: Informer<OwnerView>[] = [];
   let watching = false;
   try {
     const listed = await acrossKinds(OWNER_KINDS, async (kind) => {
-      if (!options.watch) return (await session.list(kind, namespace, { query: { labelSelector } })).map(reportOf);
-      const informer: Informer<Report> = new Informer(session.hub, kind, {
+      if (!options.watch) return (await session.list(kind, namespace, { query: { labelSelector } })).map(ownerViewOf);
+      const informer: Informer<OwnerView> = new Informer(session.hub, kind, {
         namespace,
         labelSelector,
-        keep: reportOf,
+        keep: ownerViewOf,
         onChange: (now, before) => watching && show([now ?? before ?? []].flat().filter(concerns), !now),
-        onHealth: (error) => watching && informer === informers.find(({ listed }) => listed) && watchHealth?.(error),
+        onHealth: (error) =>
+          watching && informer === informers.find(({ listed }) => listed) && noteWatchHealth?.(error),
       });
       informers.push(informer);
       await informer.ready();
       return [];
     }).catch((error: unknown) => {
-      throw hasCode(error, 404) ? new Failure(NO_CRDS) : error;
+      throw hasCode(error, 404) ? new CommandError(NO_CRDS) : error;
     });
     const items = [...listed, ...informers.flatMap((informer) => informer.values())].filter(concerns);
     if (output && !options.watch) return printData(output, { apiVersion: 'v1', kind: 'List', items });
@@ -131,19 +132,19 @@ class ProgressLine {
 async function untilReady(session: CliSession, target: CommandTarget, options: StatusOptions): Promise<void> {
   const { output, cluster, timeout } = options;
   const table = new ChangingTable(MEMBER_COLUMNS);
-  const progress = new ProgressLine();
-  const show = (report: Report): true | Failure | string => {
-    const verdict = waitResultOf(report, cluster);
+  const line = new ProgressLine();
+  const show = (owner: OwnerView): true | CommandError | string => {
+    const progress = progressOf(owner, cluster);
     if (output) {
-      printData(output, report);
+      printData(output, owner);
     } else {
-      progress.hide();
-      table.print(verdict.members.map((member) => [member.name, memberRow(member)]));
-      progress.show(progressLine(verdict));
+      line.hide();
+      table.print(progress.members.map((member) => [member.name, memberRow(member)]));
+      line.show(progressLine(progress));
     }
-    if (cluster && verdict.members.length === 0 && verdict.reason !== 'NotObserved') return notPlaced(report, cluster);
-    if (verdict.stalled) return new Failure(`${nameOf(report)} has failed: ${verdict.message}`);
-    return verdict.ready || verdict.message;
+    if (cluster && progress.members.length === 0 && progress.reason !== 'NotObserved') return notPlaced(owner, cluster);
+    if (progress.stalled) return new CommandError(`${nameOf(owner)} has failed: ${progress.message}`);
+    return progress.ready || progress.message;
   };
-  await follow(session, target, { timeout, goal: 'Ready', show }).finally(() => progress.end());
+  await watchUntil(session, target, { timeout, goal: 'Ready', show }).finally(() => line.end());
 }

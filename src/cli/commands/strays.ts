@@ -3,7 +3,7 @@ import type { HeldCopy } from '../../api/inspection.js';
 import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
 import { describe } from '../../core/model/model.js';
 import { InspectError, Inspector, UnidentifiedMember } from '../../inspect/inspector.js';
-import { Failure } from '../command-error.js';
+import { CommandError } from '../command-error.js';
 import { confirm, counted, type Format, note, printData, say, Table } from '../output.js';
 import type { CliSession } from '../session.js';
 
@@ -20,7 +20,7 @@ export async function strays(session: CliSession, names: string[], options: Stra
   const installation = await session.installation(options.delete ? 'write' : 'read');
   // Under a wrong id, another hub's copies would look like this one's strays.
   if (options.delete && installation.guessed) {
-    throw new Failure(
+    throw new CommandError(
       "The service is not running, or you may not read its Lease, so give this hub's id with --hub-id.",
     );
   }
@@ -28,15 +28,15 @@ export async function strays(session: CliSession, names: string[], options: Stra
   const registered = async (): Promise<string[]> => (await session.members()).map(({ metadata }) => metadata.name);
   const members = new Set(names.length > 0 ? names : [LOCAL, ...(await registered())]);
 
-  let troubles = 0;
-  const goOn = (error: unknown): never[] => {
+  let errors = 0;
+  const reportError = (error: unknown): never[] => {
     if (!(error instanceof InspectError)) throw error;
-    troubles++;
+    errors++;
     note(`error: ${error.message}`);
     return [];
   };
-  const skipOrGoOn = (error: unknown): never[] => {
-    if (names.length > 0 || !(error instanceof UnidentifiedMember)) return goOn(error);
+  const skipOrReport = (error: unknown): never[] => {
+    if (names.length > 0 || !(error instanceof UnidentifiedMember)) return reportError(error);
     note(`Skipped: ${error.message}.`);
     return [];
   };
@@ -45,12 +45,12 @@ export async function strays(session: CliSession, names: string[], options: Stra
     (options.owner ?? owner).toLowerCase() === owner.toLowerCase() &&
     (session.options.namespace ?? namespace) === namespace;
   const lists = await pLimit(MEMBERS_AT_ONCE).map(members, async (member) =>
-    (await inspector.copies(member).catch(skipOrGoOn)).filter(isAsked).map((copy) => ({ member, ...copy })),
+    (await inspector.copies(member).catch(skipOrReport)).filter(isAsked).map((copy) => ({ member, ...copy })),
   );
   const items = lists.flat();
 
   if (options.output) printData(options.output, { items });
-  else if (items.length === 0 && troubles === 0) note('No strays found.');
+  else if (items.length === 0 && errors === 0) note('No strays found.');
   else {
     new Table(['MEMBER', 'KIND', 'NAMESPACE', 'NAME', 'OWNER', 'WHY']).print(
       items.map(({ member, kind, namespace = '-', name, owner, why = '' }) => [
@@ -67,8 +67,8 @@ export async function strays(session: CliSession, names: string[], options: Stra
     await confirm(`Delete ${counted(items.length, 'object')}?`, options.yes);
     for (const { member, ...copy } of items) {
       const done = (): void => say(`${describe(copy.kind, copy)} deleted on ${member}`);
-      await inspector.deleteStray(member, copy).then(done, goOn);
+      await inspector.deleteStray(member, copy).then(done, reportError);
     }
   }
-  if (troubles > 0) process.exitCode = 1;
+  if (errors > 0) process.exitCode = 1;
 }

@@ -7,9 +7,9 @@ import { SOURCE_KINDS } from '../../api/v1alpha1/sources.js';
 import { valueAt } from '../../core/model/json.js';
 import { METADATA_ONLY } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import { Failure } from '../command-error.js';
+import { CommandError } from '../command-error.js';
 import { confirm, counted, note, say } from '../output.js';
-import { poll, type CliSession } from '../session.js';
+import { type CliSession, poll } from '../session.js';
 import { nameOf } from '../targets.js';
 
 export interface UninstallOptions {
@@ -18,13 +18,13 @@ export interface UninstallOptions {
   timeout: number;
 }
 
-/** A running service puts a finalizer back well within this. */
-const RETURN_MS = 1500;
+/** A running service puts a removed finalizer back within this time. */
+const FINALIZER_RETURN_MS = 1500;
 
-const isHeld = ({ metadata }: KubeObject): boolean => metadata.finalizers?.includes(FINALIZER) ?? false;
+const hasFinalizer = ({ metadata }: KubeObject): boolean => metadata.finalizers?.includes(FINALIZER) ?? false;
 
-/** Verrazzano's and Flux's own CRDs have the same names as ours, and deleting them is not for us to do. */
-function isOurs(crd: KubeObject): boolean {
+/** Verrazzano's and Flux's own CRDs have the same names as ours, and must not be deleted. */
+function isFleetcastCrd(crd: KubeObject): boolean {
   return (valueAt(crd, ['spec', 'names', 'categories']) as string[] | undefined)?.includes('fleetcast') ?? false;
 }
 
@@ -38,7 +38,7 @@ async function objectsOf(session: CliSession, kinds: Resource[]): Promise<{ kind
 
 /** Returns how many objects had our finalizer. One that changes meanwhile is left for the next call. */
 async function release(session: CliSession, kinds: Resource[]): Promise<number> {
-  const held = (await objectsOf(session, kinds)).filter(({ object }) => isHeld(object));
+  const held = (await objectsOf(session, kinds)).filter(({ object }) => hasFinalizer(object));
   await pLimit(16).map(held, ({ kind, object: { metadata } }) => {
     const finalizers = metadata.finalizers?.filter((name) => name !== FINALIZER);
     const patch = { metadata: { resourceVersion: metadata.resourceVersion, finalizers } };
@@ -59,16 +59,16 @@ async function deleteCrds(session: CliSession, kinds: Resource[], timeoutMs: num
   if (gone) return kinds.forEach((kind) => say(`customresourcedefinition/${crdNameOf(kind)} deleted`));
   const { object } = (await objectsOf(session, kinds)).find((left) => left.object.metadata.finalizers?.length) ?? {};
   const cause = object ? `: ${nameOf(object)} has the finalizer ${object.metadata.finalizers?.[0]}` : '';
-  throw new Failure(`The CRDs are still being deleted${cause}. Run this again to wait longer.`);
+  throw new CommandError(`The CRDs are still being deleted${cause}. Run this again to wait longer.`);
 }
 
-async function releaseForGood(session: CliSession, kinds: Resource[]): Promise<void> {
+async function releaseAndVerify(session: CliSession, kinds: Resource[]): Promise<void> {
   const released = await release(session, kinds);
   if (released === 0) return;
   await release(session, kinds);
-  await sleep(RETURN_MS);
-  if ((await objectsOf(session, kinds)).some(({ object }) => isHeld(object))) {
-    throw new Failure('The service puts the finalizers back on objects that stay; stop it, and run this again.');
+  await sleep(FINALIZER_RETURN_MS);
+  if ((await objectsOf(session, kinds)).some(({ object }) => hasFinalizer(object))) {
+    throw new CommandError('The service puts the finalizers back on objects that stay; stop it, and run this again.');
   }
   say(`${counted(released, 'finalizer')} released`);
 }
@@ -78,15 +78,15 @@ export async function uninstall(session: CliSession, options: UninstallOptions):
   const staying: Resource[] = [];
   for (const kind of [...OWNER_KINDS, MEMBER_CLUSTER, ...SOURCE_KINDS]) {
     const crd = await session.hub.get(CRD, { name: crdNameOf(kind) });
-    if (crd) (isOurs(crd) && !options.keepCrds ? leaving : staying).push(kind);
+    if (crd) (isFleetcastCrd(crd) && !options.keepCrds ? leaving : staying).push(kind);
   }
-  const [doomed, kept] = [await objectsOf(session, leaving), await objectsOf(session, staying)];
-  const held = kept.filter(({ object }) => isHeld(object));
+  const [deleted, kept] = [await objectsOf(session, leaving), await objectsOf(session, staying)];
+  const held = kept.filter(({ object }) => hasFinalizer(object));
   if (leaving.length + held.length === 0) return note('There is nothing to release or delete on this cluster.');
 
   note(`On the hub at ${session.hub.endpoint.server}, this will:`);
   if (leaving.length > 0) {
-    note(`- delete ${counted(leaving.length, 'CRD')} and, with them, ${counted(doomed.length, 'object')}`);
+    note(`- delete ${counted(leaving.length, 'CRD')} and, with them, ${counted(deleted.length, 'object')}`);
     note('  (to keep a backup, first run: kubectl get fleetcast -A -o yaml > backup.yaml)');
   }
   if (held.length > 0) note(`- take Fleetcast's finalizer off ${counted(held.length, 'object')}, which will stay`);
@@ -94,6 +94,6 @@ export async function uninstall(session: CliSession, options: UninstallOptions):
   await confirm('Go on?', options.yes);
 
   await deleteCrds(session, leaving, options.timeout);
-  await releaseForGood(session, staying);
+  await releaseAndVerify(session, staying);
   note('What is left to remove: the service (helm uninstall), its namespace, and its ServiceAccounts on the members.');
 }

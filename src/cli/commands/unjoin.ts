@@ -3,12 +3,12 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import type { MemberClusterSpec } from '../../api/v1alpha1/member-cluster.js';
 import { JOINED_LABEL } from '../../api/membership.js';
 import { isSuspended } from '../../core/model/member.js';
-import { currentCondition, memberStatusOf, whyNot } from './clusters.js';
-import { Failure } from '../command-error.js';
+import { currentCondition, memberStatusOf, describeCondition } from './clusters.js';
+import { CommandError } from '../command-error.js';
 import { refuseImported } from './join.js';
 import { clusterIdOf, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
 import { counted, note, say } from '../output.js';
-import { poll, type CliSession } from '../session.js';
+import { type CliSession, poll } from '../session.js';
 
 export interface UnjoinOptions extends MemberOptions {
   drain?: boolean;
@@ -18,7 +18,7 @@ export interface UnjoinOptions extends MemberOptions {
 
 async function drain(session: CliSession, member: KubeObject, timeoutMs: number): Promise<void> {
   const { name, uid } = member.metadata;
-  if (isSuspended(member)) throw new Failure(`${name} is suspended, so it cannot be drained; resume it first.`);
+  if (isSuspended(member)) throw new CommandError(`${name} is suspended, so it cannot be drained; resume it first.`);
   await session.hub.merge(MEMBER_CLUSTER, { name }, { metadata: { uid }, spec: { drain: true } });
   say(`membercluster/${name} is draining`);
   const drained = await poll(timeoutMs, async () => {
@@ -26,8 +26,10 @@ async function drain(session: CliSession, member: KubeObject, timeoutMs: number)
     return currentCondition(member, 'Drained')?.status === 'True';
   });
   if (!drained) {
-    const cause = whyNot(currentCondition(member, 'Drained'));
-    throw new Failure(`${name} is not drained yet (${cause}). It goes on draining: run this again, or use --orphan.`);
+    const cause = describeCondition(currentCondition(member, 'Drained'));
+    throw new CommandError(
+      `${name} is not drained yet (${cause}). It goes on draining: run this again, or use --orphan.`,
+    );
   }
   const { strays } = memberStatusOf(member);
   if (strays) note(`${name} keeps ${counted(strays, 'stray')}.`);
@@ -57,7 +59,7 @@ async function otherUserOf(
   const { name } = member.metadata;
   const [known, reached] = [memberStatusOf(member).clusterId, await onMember(session, options, clusterIdOf)];
   if (reached === undefined || (known ?? reached) !== reached) {
-    throw new Failure(`That context does not lead to an admin of ${name}; nothing was changed.`);
+    throw new CommandError(`That context does not lead to an admin of ${name}; nothing was changed.`);
   }
   const others = (await session.members()).filter(({ metadata }) => metadata.name !== name);
   return others.find((other) => memberStatusOf(other).clusterId === reached)?.metadata.name;
@@ -65,7 +67,7 @@ async function otherUserOf(
 
 export async function unjoin(session: CliSession, name: string, options: UnjoinOptions): Promise<void> {
   if (!options.drain && !options.orphan) {
-    throw new Failure("Say what becomes of the member's copies: --drain deletes them, --orphan leaves them.");
+    throw new CommandError("Say what becomes of the member's copies: --drain deletes them, --orphan leaves them.");
   }
   const member = await session.member(name);
   refuseImported(member);

@@ -9,7 +9,7 @@ import { readManifests } from '../../../src/cli/manifests.js';
 import { parseManifests } from '../../../src/core/yaml/manifests.js';
 import { printable } from '../../../src/cli/output.js';
 import { program } from '../../../src/cli/program.js';
-import { waitResultOf } from '../../../src/cli/status-view.js';
+import { progressOf } from '../../../src/cli/status-view.js';
 import { fleetcast, MAIN } from '../../../src/demo/service.js';
 import { projectPath } from '../../support/manifests.js';
 
@@ -66,8 +66,8 @@ test('the success of an earlier generation is not shown', () => {
     clusters: [{ name: 'paris', state: 'Succeeded' }],
     conditions: [{ type: 'Ready', status: 'True' }],
   };
-  expect(waitResultOf({ metadata: { generation: 1 }, status })).toMatchObject({ ready: true });
-  const stale = waitResultOf({ metadata: { generation: 2 }, status });
+  expect(progressOf({ metadata: { generation: 1 }, status })).toMatchObject({ ready: true });
+  const stale = progressOf({ metadata: { generation: 2 }, status });
   expect(stale).toMatchObject({ ready: false, state: 'Pending', members: [{ state: 'Pending' }] });
 });
 
