@@ -1,12 +1,12 @@
 import type { Server } from 'node:tls';
 import { Module, type OnModuleInit } from '@nestjs/common';
-import { APP_FILTER, DiscoveryModule, HttpAdapterHost } from '@nestjs/core';
+import { APP_FILTER, APP_GUARD, DiscoveryModule, HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { Settings } from '../config/settings.js';
 import { CoordinationModule } from '../coordination/coordination.module.js';
 import { QueueModule } from '../queue/queue.module.js';
-import { AuthenticationHook } from './auth/authentication.hook.js';
 import { Authenticator } from './auth/authenticator.js';
+import { AuthorizationGuard } from './auth/authorization.guard.js';
 import { Authorizer } from './auth/authorizer.js';
 import { HubClients } from './auth/hub-clients.js';
 import { Visibility } from './auth/visibility.js';
@@ -41,10 +41,10 @@ import { reloadOnRenewal } from './tls.js';
     Readiness,
     HubClients,
     Authenticator,
-    AuthenticationHook,
     Authorizer,
     Visibility,
     InspectionService,
+    { provide: APP_GUARD, useClass: AuthorizationGuard },
     { provide: APP_FILTER, useClass: ProblemFilter },
   ],
   exports: [Readiness],
@@ -52,7 +52,7 @@ import { reloadOnRenewal } from './tls.js';
 export class HttpModule implements OnModuleInit {
   constructor(
     private readonly adapterHost: HttpAdapterHost,
-    private readonly authentication: AuthenticationHook,
+    private readonly authenticator: Authenticator,
     private readonly settings: Settings,
   ) {}
 
@@ -60,7 +60,7 @@ export class HttpModule implements OnModuleInit {
     const fastify = this.adapterHost.httpAdapter.getInstance<FastifyInstance>();
     fastify.addHook('onRequest', async (request, reply) => {
       reply.headers(SECURITY_HEADERS);
-      await this.authentication.onRequest(request, reply);
+      await this.authenticator.onRequest(request, reply);
       checkBodyHeaders(request);
     });
     if (this.settings.tls) reloadOnRenewal(fastify.server as unknown as Server, this.settings.tls);

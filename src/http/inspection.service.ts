@@ -50,10 +50,8 @@ export class InspectionService {
   }
 
   async copies(caller: Caller, member: string): Promise<HeldCopy[]> {
-    return this.visibility.copies(
-      caller,
-      await this.limited(caller, (signal) => this.inspector.copies(member, signal)),
-    );
+    const copies = await this.limited(caller, (signal) => this.inspector.copies(member, signal));
+    return this.visibility.copies(caller, copies);
   }
 
   /** `replaces` is the stored owner that `object` is a draft of. The live side of the diff was rendered from it. */

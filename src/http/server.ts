@@ -30,9 +30,9 @@ export function createAdapter({ tls }: Settings): FastifyAdapter {
     bodyLimit: MAX_OBJECT_BYTES,
     requestTimeout: REQUEST_TIMEOUT_MS,
     routerOptions: { maxParamLength: MAX_NAME_LENGTH },
-    frameworkErrors: (error: FastifyError, request: FastifyRequest, reply: FastifyReply): void => {
+    frameworkErrors: (error: FastifyError, _request: FastifyRequest, reply: FastifyReply): void => {
       const detail = `The path is not well encoded, or holds a name of more than ${MAX_NAME_LENGTH} characters.`;
-      sendProblem(new Problem(error.statusCode ?? 400, detail), request, reply.headers(SECURITY_HEADERS));
+      sendProblem(new Problem(error.statusCode ?? 400, detail), reply.headers(SECURITY_HEADERS));
     },
   };
   return tls ? new FastifyAdapter({ ...options, https: readKeyPair(tls) }) : new FastifyAdapter(options);

@@ -5,7 +5,7 @@ import type { ApprovalResult } from '../../api/rest.js';
 import { ownerKeyOf } from '../../core/model/model.js';
 import { log, messageOf } from '../../telemetry/log.js';
 import { objectRefOf } from '../routing/object-ref.js';
-import { callerOf } from './authentication.hook.js';
+import { callerOf } from './authenticator.js';
 
 function auditFields(request: FastifyRequest): object {
   const { resource, namespace, name } = objectRefOf(request);

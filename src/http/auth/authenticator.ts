@@ -1,7 +1,10 @@
 import { hash } from 'node:crypto';
-import { Injectable } from '@nestjs/common';
+import { createParamDecorator, Injectable } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { LRUCache } from 'lru-cache';
+import { API_ROOT } from '../../api/rest.js';
 import { Settings } from '../../config/settings.js';
+import { Readiness } from '../readiness.js';
 import { Problem, tooMany } from '../replies/problem.js';
 import { ReviewCache } from './review-cache.js';
 import { HubClients } from './hub-clients.js';
@@ -28,6 +31,16 @@ export interface Caller {
   authorization: string;
 }
 
+const callers = new WeakMap<FastifyRequest, Caller>();
+
+export function callerOf(request: FastifyRequest): Caller {
+  const caller = callers.get(request);
+  if (!caller) throw new Error(`${request.routeOptions.url} is not an authenticated route`);
+  return caller;
+}
+
+export const CurrentCaller = createParamDecorator((_, context) => callerOf(context.switchToHttp().getRequest()));
+
 function unauthorized(detail: string): Problem {
   return new Problem(401, detail, { 'www-authenticate': 'Bearer realm="fleetcast"' });
 }
@@ -45,11 +58,24 @@ export class Authenticator {
   constructor(
     private readonly hub: HubClients,
     private readonly settings: Settings,
+    private readonly readiness: Readiness,
   ) {
     this.perUser = rateLimiterPerKey(settings.apiRate, settings.apiRate * BURST_SECONDS);
   }
 
-  async authenticate(header: string | undefined, address: string): Promise<Caller> {
+  /** A Fastify hook, because a Nest guard would let a caller with no token make the service parse a large body. */
+  async onRequest(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    // Test the matched route, because percent-encoding gives one URL many spellings.
+    if (!(request.routeOptions.url ?? request.url).startsWith(API_ROOT)) return;
+    reply.header('cache-control', 'no-store');
+    callers.set(request, await this.authenticate(request.headers.authorization, request.ip));
+    // Caches that have not synced would look like an empty fleet.
+    if (this.readiness.transition !== undefined) {
+      throw new Problem(503, 'This replica is starting or stopping.', { 'retry-after': '1' });
+    }
+  }
+
+  private async authenticate(header: string | undefined, address: string): Promise<Caller> {
     const token = /^bearer +([!-~]+)$/i.exec(header ?? '')?.[1];
     if (!token) throw unauthorized('Send a Kubernetes token of the hub in the header "Authorization: Bearer <token>".');
     const id = hash('sha256', token, 'base64');

@@ -1,24 +1,15 @@
-import {
-  applyDecorators,
-  type CanActivate,
-  type ExecutionContext,
-  Injectable,
-  SetMetadata,
-  UseGuards,
-} from '@nestjs/common';
+import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { FastifyRequest } from 'fastify';
 import { objectRefOf } from '../routing/object-ref.js';
-import { OPERATION, type OperationSpec } from '../routing/operation.js';
-import { validate } from '../routing/schema.pipe.js';
+import { OPERATION, type OperationSpec, validate } from '../routing/operation.js';
 import { logFailedAction } from './audit.interceptor.js';
-import { callerOf } from './authentication.hook.js';
-import { Authorizer, type Verb } from './authorizer.js';
+import { callerOf } from './authenticator.js';
+import { Authorizer } from './authorizer.js';
 
-const VERB = Symbol('verb');
-
+/** Requires an operation's `verb` on the object that its path names. */
 @Injectable()
-class AuthorizationGuard implements CanActivate {
+export class AuthorizationGuard implements CanActivate {
   constructor(
     private readonly reflector: Reflector,
     private readonly authorizer: Authorizer,
@@ -26,22 +17,17 @@ class AuthorizationGuard implements CanActivate {
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
     const request = context.switchToHttp().getRequest<FastifyRequest>();
-    const handler = context.getHandler();
+    const operation = this.reflector.get<OperationSpec | undefined>(OPERATION, context.getHandler());
+    if (!operation?.verb) return true;
     // Nest runs pipes after guards, but a malformed request gets its 400 whatever the caller's rights.
-    const schemas = this.reflector.get<OperationSpec>(OPERATION, handler);
-    for (const part of ['query', 'body'] as const) validate(schemas[part], request[part]);
+    for (const part of ['query', 'body'] as const) validate(operation[part], request[part]);
     const ref = objectRefOf(request);
     try {
-      await this.authorizer.require(callerOf(request), this.reflector.get<Verb>(VERB, handler), ref);
+      await this.authorizer.require(callerOf(request), operation.verb, ref);
       return true;
     } catch (error) {
       if (request.method === 'POST') logFailedAction(request, error);
       throw error;
     }
   }
-}
-
-/** The caller needs `verb` on the object that the path names. */
-export function Authorize(verb: Verb): MethodDecorator {
-  return applyDecorators(SetMetadata(VERB, verb), UseGuards(AuthorizationGuard));
 }

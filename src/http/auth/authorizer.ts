@@ -41,12 +41,8 @@ export class Authorizer {
     return (await this.review(caller, verb, scope, denialTtlMs)) && this.review(caller, verb, scope, REVIEW_TTL_MS);
   }
 
-  private review(
-    { id, user }: Caller,
-    verb: Verb,
-    { resource, namespace, name }: ResourceScope,
-    maxAgeMs: number,
-  ): Promise<boolean> {
+  private review({ id, user }: Caller, verb: Verb, scope: ResourceScope, maxAgeMs: number): Promise<boolean> {
+    const { resource, namespace, name } = scope;
     const resourceAttributes = {
       verb,
       group: groupOf(resource.apiVersion),

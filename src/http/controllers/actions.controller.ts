@@ -1,4 +1,4 @@
-import { applyDecorators, Body, UseInterceptors } from '@nestjs/common';
+import { Body, UseInterceptors } from '@nestjs/common';
 import type { z } from 'zod';
 import type { OwnerKind } from '../../api/kinds.js';
 import { APPROVAL_FIELD_MANAGER } from '../../api/marks.js';
@@ -8,9 +8,7 @@ import { actionPatch, type Approval, memberApproval, ownerApproval, ownerRollbac
 import { OwnerCache } from '../../desired/owner-cache.js';
 import { hasCode } from '../../kube/errors.js';
 import { AuditInterceptor } from '../auth/audit.interceptor.js';
-import { CurrentCaller } from '../auth/authentication.hook.js';
-import type { Caller } from '../auth/authenticator.js';
-import { Authorize } from '../auth/authorization.guard.js';
+import { type Caller, CurrentCaller } from '../auth/authenticator.js';
 import { HubClients } from '../auth/hub-clients.js';
 import { hubRefusal } from '../replies/hub-refusal.js';
 import { Problem } from '../replies/problem.js';
@@ -18,8 +16,8 @@ import { notFound, type ObjectRef, PathRef } from '../routing/object-ref.js';
 import { ApiController, ApiOperation } from '../routing/operation.js';
 
 function PatchAction(name: string, summary: string, body?: z.ZodType): MethodDecorator {
-  const spec = { summary, needs: 'patch on the owner', body, reply: rest.actionResult };
-  return applyDecorators(ApiOperation({ route: `POST {owner}/${name}`, ...spec }), Authorize('patch'));
+  const needs = 'patch on the owner';
+  return ApiOperation({ route: `POST {owner}/${name}`, summary, verb: 'patch', needs, body, reply: rest.actionResult });
 }
 
 function outcomeOf(action: rest.Action, suspended: boolean): string {
@@ -71,11 +69,11 @@ export class ActionsController {
   @ApiOperation({
     route: 'POST {owner}/approve',
     summary: 'Let a revision into the stage that waits, or release the held deletions',
+    verb: 'approve',
     needs: 'approve on the owner',
     body: rest.approvalRequest,
     reply: rest.approvalResult,
   })
-  @Authorize('approve')
   async approve(@PathRef() ref: ObjectRef, @Body() { revision }: rest.ApprovalRequest): Promise<rest.ApprovalResult> {
     return this.writeApproval(ref, ownerApproval(await this.hub.getOr404(ref), revision));
   }
@@ -83,10 +81,10 @@ export class ActionsController {
   @ApiOperation({
     route: 'POST /clusters/{name}/approve',
     summary: 'Release the deletions held on a member',
+    verb: 'approve',
     needs: 'approve on the MemberCluster',
     reply: rest.approvalResult,
   })
-  @Authorize('approve')
   async approveCluster(@PathRef() ref: ObjectRef): Promise<rest.ApprovalResult> {
     return this.writeApproval(ref, memberApproval(await this.hub.getOr404(ref)));
   }

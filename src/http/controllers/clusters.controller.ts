@@ -5,9 +5,7 @@ import * as rest from '../../api/rest.js';
 import type { State } from '../../api/v1alpha1/status.js';
 import { type Registration, Registry } from '../../clusters/registry.js';
 import { Coordinator } from '../../coordination/coordinator.js';
-import { CurrentCaller } from '../auth/authentication.hook.js';
-import type { Caller } from '../auth/authenticator.js';
-import { Authorize } from '../auth/authorization.guard.js';
+import { type Caller, CurrentCaller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
 import { Visibility } from '../auth/visibility.js';
 import { InspectionService } from '../inspection.service.js';
@@ -52,10 +50,10 @@ export class ClustersController {
   @ApiOperation({
     route: 'GET /clusters/{name}',
     summary: 'One member, and how each owner fares on it',
+    verb: 'get',
     needs: 'get on the MemberCluster',
     reply: rest.clusterDetail,
   })
-  @Authorize('get')
   async getCluster(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<rest.ClusterDetail> {
     const registration = await this.getOr404(name);
     const owners = (await this.visibility.owners(caller)).sort(byKey(({ owner }) => owner.key));
@@ -75,11 +73,11 @@ export class ClustersController {
   @ApiOperation({
     route: 'GET /clusters/{name}/copies',
     summary: 'The copies on a member, read from the member',
+    verb: 'get',
     needs: 'get on the MemberCluster; get or list on an owner, to see its copies',
     query: rest.pageQuery,
     reply: rest.copyPage,
   })
-  @Authorize('get')
   async listCopies(
     @CurrentCaller() caller: Caller,
     @Param('name') name: string,
@@ -92,11 +90,11 @@ export class ClustersController {
   @ApiOperation({
     route: 'GET /clusters/{name}/strays',
     summary: 'The copies on a member that nothing wants and Fleetcast may not delete',
+    verb: 'get',
     needs: 'get on the MemberCluster; get or list on an owner, to see its strays',
     query: rest.pageQuery,
     reply: rest.copyPage,
   })
-  @Authorize('get')
   async listStrays(
     @CurrentCaller() caller: Caller,
     @Param('name') name: string,

@@ -2,8 +2,7 @@ import { Get } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
 import { type Identity, identity } from '../../api/rest.js';
 import { freeForm } from '../../api/v1alpha1/common.js';
-import { CurrentCaller } from '../auth/authentication.hook.js';
-import type { Caller } from '../auth/authenticator.js';
+import { type Caller, CurrentCaller } from '../auth/authenticator.js';
 import { openApiDocument } from '../routing/openapi.js';
 import { ApiController, ApiOperation } from '../routing/operation.js';
 

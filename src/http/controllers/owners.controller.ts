@@ -1,5 +1,5 @@
-import { Query, Req, Res } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { type OwnerDiff, ownerDiff } from '../../api/inspection.js';
 import type { OwnerKind } from '../../api/kinds.js';
 import * as rest from '../../api/rest.js';
@@ -7,9 +7,7 @@ import { ownerApproval } from '../../core/model/actions.js';
 import { ownerKeyOf } from '../../core/model/model.js';
 import { DesiredState, type ResolvedOwner } from '../../desired/desired-state.js';
 import { OwnerCache } from '../../desired/owner-cache.js';
-import { CurrentCaller } from '../auth/authentication.hook.js';
-import type { Caller } from '../auth/authenticator.js';
-import { Authorize } from '../auth/authorization.guard.js';
+import { type Caller, CurrentCaller } from '../auth/authenticator.js';
 import { Authorizer } from '../auth/authorizer.js';
 import { HubClients } from '../auth/hub-clients.js';
 import { Visibility } from '../auth/visibility.js';
@@ -64,26 +62,22 @@ export class OwnersController {
     needs: 'get or list on an owner, to see it',
     reply: rest.matrix,
   })
-  async getMatrix(
-    @CurrentCaller() caller: Caller,
-    @Req() request: FastifyRequest,
-    @Res() reply: FastifyReply,
-  ): Promise<void> {
+  async getMatrix(@CurrentCaller() caller: Caller, @Res() reply: FastifyReply): Promise<void> {
     const body = await this.matrices.run(
       caller,
       () => Promise.all([this.visibility.owners(caller), this.visibility.members(caller)]),
       ([owners, members]) => new TaggedBody(JSON.stringify(matrixOf(owners, members))),
     );
-    await sendIfChanged(request, reply.type('application/json'), body);
+    await sendIfChanged(reply.type('application/json'), body);
   }
 
   @ApiOperation({
     route: 'GET {owner}',
     summary: 'One owner, with its status per member',
+    verb: 'get',
     needs: 'get on the owner',
     reply: rest.placementDetail,
   })
-  @Authorize('get')
   async getOwner(@CurrentCaller() caller: Caller, @PathRef() ref: ObjectRef<OwnerKind>): Promise<rest.PlacementDetail> {
     const key = ownerKeyOf(ref.resource.kind, ref.namespace, ref.name);
     // An owner that was created a moment ago may not be in the cache yet.
@@ -102,11 +96,11 @@ export class OwnersController {
   @ApiOperation({
     route: 'GET {owner}/diff',
     summary: 'What an owner wants against what each member has, with Secret values redacted',
+    verb: 'get',
     needs: 'get on the owner, and get or list on each hub object that it refers to',
     query: rest.diffQuery,
     reply: ownerDiff,
   })
-  @Authorize('get')
   async diffOwner(
     @CurrentCaller() caller: Caller,
     @PathRef() ref: ObjectRef<OwnerKind>,

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { Controller, Get, Param, Req, Res } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Controller, Get, Param, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { sendIfChanged, TaggedBody } from '../replies/etag.js';
 import { Problem } from '../replies/problem.js';
 
@@ -13,32 +13,29 @@ const TYPES: Record<string, string> = {
   svg: 'image/svg+xml',
 };
 
-async function sendFile(name: string, request: FastifyRequest, reply: FastifyReply): Promise<void> {
+async function sendFile(name: string, reply: FastifyReply): Promise<void> {
   const type = TYPES[FILE_NAME.exec(name)?.[1] ?? ''];
   const content = type && (await readFile(new URL(name, FOLDER)).catch(() => undefined));
   if (!content) throw new Problem(404, 'The dashboard has no such file.');
-  await sendIfChanged(
-    request,
-    reply.type(`${type}; charset=utf-8`).header('cache-control', 'no-cache'),
-    new TaggedBody(content),
-  );
+  reply.type(`${type}; charset=utf-8`).header('cache-control', 'no-cache');
+  await sendIfChanged(reply, new TaggedBody(content));
 }
 
 /** The files of the dashboard and of the API's browsable page. They hold no data, and so need no token. */
 @Controller()
 export class PagesController {
   @Get()
-  dashboard(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-    return sendFile('index.html', request, reply);
+  dashboard(@Res() reply: FastifyReply): Promise<void> {
+    return sendFile('index.html', reply);
   }
 
   @Get('docs')
-  reference(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-    return sendFile('reference.html', request, reply);
+  reference(@Res() reply: FastifyReply): Promise<void> {
+    return sendFile('reference.html', reply);
   }
 
   @Get('assets/:name')
-  asset(@Param('name') name: string, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-    return sendFile(name, request, reply);
+  asset(@Param('name') name: string, @Res() reply: FastifyReply): Promise<void> {
+    return sendFile(name, reply);
   }
 }

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply } from 'fastify';
 
 const compress = promisify(gzip);
 
@@ -20,10 +20,10 @@ export class TaggedBody {
 }
 
 /** Answers 304 to a client that has this body already. The tag depends on the body alone, so replicas agree on it. */
-export async function sendIfChanged({ headers }: FastifyRequest, reply: FastifyReply, body: TaggedBody): Promise<void> {
-  const { tag } = body;
-  reply.header('etag', `W/${tag}`).header('vary', 'accept-encoding');
-  if (headers['if-none-match']?.includes(tag)) reply.status(304).send();
+export async function sendIfChanged(reply: FastifyReply, body: TaggedBody): Promise<void> {
+  const { headers } = reply.request;
+  reply.header('etag', `W/${body.tag}`).header('vary', 'accept-encoding');
+  if (headers['if-none-match']?.includes(body.tag)) reply.status(304).send();
   else if (!/\bgzip(,|$)/.test(headers['accept-encoding'] ?? '')) reply.send(body.content);
   else reply.header('content-encoding', 'gzip').send(await body.compressed());
 }

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply } from 'fastify';
 import type { ProblemDetails } from '../../api/rest.js';
 import { ApiError, ConnectionError } from '../../kube/errors.js';
 import { log, messageOf } from '../../telemetry/log.js';
@@ -36,7 +36,7 @@ function problemOf(error: unknown): Problem {
 }
 
 /** Sends an error as RFC 9457 problem details. */
-export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+export function sendProblem(error: unknown, reply: FastifyReply): void {
   const problem = problemOf(error);
   const status = problem.getStatus();
   const details: ProblemDetails = {
@@ -44,7 +44,7 @@ export function sendProblem(error: unknown, request: FastifyRequest, reply: Fast
     title: STATUS_CODES[status] ?? 'Error',
     status,
     detail: problem.message,
-    instance: request.url.split('?')[0] ?? '',
+    instance: reply.request.url.split('?')[0] ?? '',
   };
   void reply.status(status).headers(problem.headers).type(PROBLEM_TYPE).send(JSON.stringify(details));
 }
@@ -52,7 +52,6 @@ export function sendProblem(error: unknown, request: FastifyRequest, reply: Fast
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
-    const http = host.switchToHttp();
-    sendProblem(error, http.getRequest(), http.getResponse());
+    sendProblem(error, host.switchToHttp().getResponse());
   }
 }

@@ -1,14 +1,28 @@
-import { applyDecorators, Controller, Get, HttpCode, Post, SetMetadata, UsePipes } from '@nestjs/common';
+import {
+  applyDecorators,
+  Controller,
+  Get,
+  HttpCode,
+  type PipeTransform,
+  Post,
+  SetMetadata,
+  UsePipes,
+} from '@nestjs/common';
 import type { z } from 'zod';
 import { API_ROOT } from '../../api/rest.js';
-import { type RequestSchemas, SchemaPipe } from './schema.pipe.js';
+import type { Verb } from '../auth/authorizer.js';
+import { Problem } from '../replies/problem.js';
 
-export interface OperationSpec extends RequestSchemas {
+export interface OperationSpec {
   /** The method, and the path under the API's root. `{owner}` stands for both forms of an owner's path. */
   route: `${'GET' | 'POST'} ${string}`;
   summary: string;
-  /** The rights that the caller needs on the hub, in words. */
+  /** Checked on the object that the path names. An operation without it has to authorize in its handler. */
+  verb?: Verb;
+  /** All the rights that the caller needs on the hub, in words. */
   needs: string;
+  query?: z.ZodObject;
+  body?: z.ZodType;
   reply: z.ZodType;
 }
 
@@ -22,12 +36,27 @@ export function parseRoute(route: string): { method: string; paths: string[] } {
   return { method: method.toLowerCase(), paths: paths.map((each) => API_ROOT + each) };
 }
 
+export function validate(schema: z.ZodType | undefined, value: unknown): unknown {
+  if (!schema) return value;
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new Problem(400, [issue?.path.join('.'), issue?.message].filter(Boolean).join(': '));
+}
+
+/** Nest's own pipe drops keys named `constructor` or `prototype`, which a ConfigMap may have. */
+function schemaPipe(spec: OperationSpec): PipeTransform<unknown> {
+  return {
+    transform: (value, { type }) => (type === 'query' || type === 'body' ? validate(spec[type], value) : value),
+  };
+}
+
 /** A controller whose operations the OpenAPI document lists under `tag`. */
 export const ApiController = (tag: string): ClassDecorator => applyDecorators(Controller(), SetMetadata(TAG, tag));
 
-/** Declares a handler's route, validation and OpenAPI entry. The handler's name is the published operationId. */
+/** Declares a handler's route, validation, authorization and OpenAPI entry. The handler's name is the published operationId. */
 export function ApiOperation(spec: OperationSpec): MethodDecorator {
   const { method, paths } = parseRoute(spec.route);
   const route = (method === 'get' ? Get : Post)(paths.map((path) => path.replace(/\{(\w+)\}/g, ':$1')));
-  return applyDecorators(route, HttpCode(200), UsePipes(new SchemaPipe(spec)), SetMetadata(OPERATION, spec));
+  return applyDecorators(route, HttpCode(200), UsePipes(schemaPipe(spec)), SetMetadata(OPERATION, spec));
 }

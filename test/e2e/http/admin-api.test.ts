@@ -128,6 +128,13 @@ describe('every operation in the OpenAPI document', () => {
     expect((await fleet.service.get('/%61pi/v1/clusters')).status).toBe(401);
   });
 
+  test('checks the token, then the request, then the rights', async () => {
+    expectProblem(await as().post('/preview', '{"kind": '), 401);
+    expectProblem(await as().get('/nothing'), 401);
+    expectProblem(await nobody.post(`${DB}/approve`, {}), 400, 'revision');
+    expectProblem(await nobody.get(`${DB}/diff?clutser=paris`), 400, 'clutser');
+  });
+
   test('tells a caller with no rights nothing of the fleet', async () => {
     for (const { method, path, body } of await operations()) {
       const reply = await nobody.call(method, path, body);
