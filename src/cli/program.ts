@@ -24,21 +24,20 @@ function timeout(description: string, fallback?: string): Option {
   return fallback ? option.default(duration(fallback), fallback) : option;
 }
 
-/** Each command loads its code when it runs, so that the CLI starts without loading the service. */
 type Handler = (session: CliSession, options: never, words: string[]) => Promise<void>;
 
-function onHub(command: Command, handler: Handler, errorExitCode = 1): void {
-  command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : errorExitCode));
-  command.action(async () => {
+/** Each command loads its code when it runs, so that the CLI starts without loading the service. */
+function onHub(load: () => Promise<Handler>, errorExitCode = 1): (this: Command) => Promise<void> {
+  return async function () {
     const [{ CliSession }, { note }] = await Promise.all([import('./session.js'), import('./output.js')]);
-    const options = command.optsWithGlobals<GlobalOptions>();
+    const options = this.optsWithGlobals<GlobalOptions>();
     try {
-      await CliSession.during(options, (session) => handler(session, options as never, command.args));
+      await CliSession.during(options, async (session) => (await load())(session, options as never, this.args));
     } catch (error) {
       note(`error: ${(error as Error).message}`);
       process.exitCode = errorExitCode;
     }
-  });
+  };
 }
 
 /** A user who gives -n expects it to limit the command, so a command that cannot obey it must fail. */
@@ -50,96 +49,80 @@ function refuseNamespace(advice: string): (command: Command) => void {
 }
 
 function addMembership(fleetcast: Command): void {
-  onHub(
-    fleetcast
-      .command('join <name>')
-      .hook('preAction', refuseNamespace('--namespaces limits what the hub may write on the member'))
-      .description('make a ServiceAccount, roles and a token on a cluster, and register it as a member')
-      .option('--member-context <context>', 'the kubeconfig context of an admin of the member')
-      .option('--member-kubeconfig <file>', "the kubeconfig that has it, if not the hub's")
-      .option('--member-server <url>', "the member's address as seen from the hub, if it differs from yours")
-      .option('--namespaces <list>', 'limit the hub to these namespaces, separated by commas')
-      .addOption(new Option('--all-namespaces', 'lift an earlier limit').conflicts('namespaces'))
-      .option('--label <key=value>', 'a label of the member; may be repeated', repeated)
-      .option('--replace', 'take over a name that stands for another cluster, or a Secret that join did not make')
-      .addOption(timeout('how long to wait for Ready; 0 does not wait', '1m')),
-    async (session, options, [name = '']) => (await import('./commands/join.js')).join(session, name, options),
-  );
-  onHub(
-    fleetcast
-      .command('unjoin <name>')
-      .hook('preAction', refuseNamespace('it removes the whole member'))
-      .description('remove a member')
-      .addOption(new Option('--drain', 'delete its copies first').conflicts('orphan'))
-      .option('--orphan', 'leave its copies')
-      .option('--member-context <context>', 'also delete what join made on the member, through this context')
-      .option('--member-kubeconfig <file>', "the kubeconfig that has it, if not the hub's")
-      .addOption(timeout('how long to wait for the drain', '5m')),
-    async (session, options, [name = '']) => (await import('./commands/unjoin.js')).unjoin(session, name, options),
-  );
-  onHub(
-    fleetcast
-      .command('clusters')
-      .description('list the members, and why any is not Ready')
-      .option('-l, --selector <selector>', 'only members with these labels')
-      .addOption(output()),
-    async (session, options) => (await import('./commands/clusters.js')).clusters(session, options),
-  );
+  fleetcast
+    .command('join <name>')
+    .hook('preAction', refuseNamespace('--namespaces limits what the hub may write on the member'))
+    .description('make a ServiceAccount, roles and a token on a cluster, and register it as a member')
+    .option('--member-context <context>', 'the kubeconfig context of an admin of the member')
+    .option('--member-kubeconfig <file>', "the kubeconfig that has it, if not the hub's")
+    .option('--member-server <url>', "the member's address as seen from the hub, if it differs from yours")
+    .option('--namespaces <list>', 'limit the hub to these namespaces, separated by commas')
+    .addOption(new Option('--all-namespaces', 'lift an earlier limit').conflicts('namespaces'))
+    .option('--label <key=value>', 'a label of the member; may be repeated', repeated)
+    .option('--replace', 'take over a name that stands for another cluster, or a Secret that join did not make')
+    .addOption(timeout('how long to wait for Ready; 0 does not wait', '1m'))
+    .action(onHub(async () => (await import('./commands/join.js')).join));
+  fleetcast
+    .command('unjoin <name>')
+    .hook('preAction', refuseNamespace('it removes the whole member'))
+    .description('remove a member')
+    .addOption(new Option('--drain', 'delete its copies first').conflicts('orphan'))
+    .option('--orphan', 'leave its copies')
+    .option('--member-context <context>', 'also delete what join made on the member, through this context')
+    .option('--member-kubeconfig <file>', "the kubeconfig that has it, if not the hub's")
+    .addOption(timeout('how long to wait for the drain', '5m'))
+    .action(onHub(async () => (await import('./commands/unjoin.js')).unjoin));
+  fleetcast
+    .command('clusters')
+    .description('list the members, and why any is not Ready')
+    .option('-l, --selector <selector>', 'only members with these labels')
+    .addOption(output())
+    .action(onHub(async () => (await import('./commands/clusters.js')).clusters));
 }
 
 function addInspection(fleetcast: Command): void {
-  onHub(
-    fleetcast
-      .command('status [object...]')
-      .description('show how all objects fare, failures first, or how KIND/NAME fares on each member')
-      .option('-A, --all-namespaces', 'list the objects of every namespace')
-      .option('-l, --selector <selector>', 'only objects with these labels')
-      .option('--cluster <name>', 'only this member')
-      .option('-w, --watch', 'print changes; for one object, until it is Ready or has failed')
-      .addOption(timeout('how long to watch; by default, without end'))
-      .addOption(output()),
-    async (session, options, words) => (await import('./commands/status.js')).status(session, words, options),
-  );
-  onHub(
-    fleetcast
-      .command('sources')
-      .description('list the Git and Helm sources with their revisions, failures first')
-      .option('-A, --all-namespaces', 'list the sources of every namespace')
-      .option('-l, --selector <selector>', 'only sources with these labels')
-      .addOption(output()),
-    async (session, options) => (await import('./commands/sources.js')).sources(session, options),
-  );
-  onHub(
-    fleetcast
-      .command('diff [object...]')
-      .description('show what the objects in files, or KIND/NAME on the hub, would change on each member')
-      .option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated', repeated)
-      .option('-R, --recursive', 'also read the folders inside a folder')
-      .option('--cluster <name>', 'only this member')
-      .addOption(output()),
-    async (session, options, words) => (await import('./commands/diff.js')).diff(session, words, options),
-    2,
-  );
-  onHub(
-    fleetcast
-      .command('strays [member...]')
-      .description('list the copies that nothing wants and that Fleetcast may not delete by itself')
-      .option('--owner <owner>', 'only the strays of this owner, as the OWNER column shows it')
-      .addOption(new Option('--delete', 'delete those that are listed, after asking').conflicts('output'))
-      .option('-y, --yes', 'do not ask')
-      .addOption(output()),
-    async (session, options, names) => (await import('./commands/strays.js')).strays(session, names, options),
-  );
+  fleetcast
+    .command('status [object...]')
+    .description('show how all objects fare, failures first, or how KIND/NAME fares on each member')
+    .option('-A, --all-namespaces', 'list the objects of every namespace')
+    .option('-l, --selector <selector>', 'only objects with these labels')
+    .option('--cluster <name>', 'only this member')
+    .option('-w, --watch', 'print changes; for one object, until it is Ready or has failed')
+    .addOption(timeout('how long to watch; by default, without end'))
+    .addOption(output())
+    .action(onHub(async () => (await import('./commands/status.js')).status));
+  fleetcast
+    .command('sources')
+    .description('list the Git and Helm sources with their revisions, failures first')
+    .option('-A, --all-namespaces', 'list the sources of every namespace')
+    .option('-l, --selector <selector>', 'only sources with these labels')
+    .addOption(output())
+    .action(onHub(async () => (await import('./commands/sources.js')).sources));
+  fleetcast
+    .command('diff [object...]')
+    .description('show what the objects in files, or KIND/NAME on the hub, would change on each member')
+    .option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated', repeated)
+    .option('-R, --recursive', 'also read the folders inside a folder')
+    .option('--cluster <name>', 'only this member')
+    .addOption(output())
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
+    .action(onHub(async () => (await import('./commands/diff.js')).diff, 2));
+  fleetcast
+    .command('strays [member...]')
+    .description('list the copies that nothing wants and that Fleetcast may not delete by itself')
+    .option('--owner <owner>', 'only the strays of this owner, as the OWNER column shows it')
+    .addOption(new Option('--delete', 'delete those that are listed, after asking').conflicts('output'))
+    .option('-y, --yes', 'do not ask')
+    .addOption(output())
+    .action(onHub(async () => (await import('./commands/strays.js')).strays));
 }
 
 function addApprove(parent: Command, description: string): void {
-  onHub(
-    parent
-      .command('approve <object...>')
-      .description(description)
-      .option('--revision <revision>', 'refuse if the object is no longer at this revision'),
-    async (session, options, words) => (await import('./commands/actions.js')).approve(session, words, options),
-  );
+  parent
+    .command('approve <object...>')
+    .description(description)
+    .option('--revision <revision>', 'refuse if the object is no longer at this revision')
+    .action(onHub(async () => (await import('./commands/actions.js')).approve));
 }
 
 function addActions(fleetcast: Command): void {
@@ -149,51 +132,49 @@ function addActions(fleetcast: Command): void {
     ['resume', 'undo suspend; it does not lift spec.suspend'],
   ] as const;
   for (const [action, description] of actions) {
-    onHub(fleetcast.command(`${action} <object...>`).description(description), async (session, _, words) =>
-      (await import('./commands/actions.js')).act(session, action, words),
-    );
+    const act: Handler = async (session, _, words) =>
+      (await import('./commands/actions.js')).act(session, action, words);
+    fleetcast
+      .command(`${action} <object...>`)
+      .description(description)
+      .action(onHub(() => Promise.resolve(act)));
   }
   addApprove(
     fleetcast,
     'let KIND/NAME into the stage that waits, or release its held deletions, or those on member/NAME',
   );
-  onHub(
-    fleetcast
-      .command('uninstall')
-      .hook('preAction', refuseNamespace('it acts on every namespace of the hub'))
-      .description("delete Fleetcast's CRDs and objects from the hub, and keep every copy")
-      .option('--keep-crds', 'only release the finalizers; stop the service first')
-      .option('-y, --yes', 'do not ask')
-      .addOption(timeout('how long to wait for the CRDs to go', '5m')),
-    async (session, options) => (await import('./commands/uninstall.js')).uninstall(session, options),
-  );
+  fleetcast
+    .command('uninstall')
+    .hook('preAction', refuseNamespace('it acts on every namespace of the hub'))
+    .description("delete Fleetcast's CRDs and objects from the hub, and keep every copy")
+    .option('--keep-crds', 'only release the finalizers; stop the service first')
+    .option('-y, --yes', 'do not ask')
+    .addOption(timeout('how long to wait for the CRDs to go', '5m'))
+    .action(onHub(async () => (await import('./commands/uninstall.js')).uninstall));
 }
 
 function addRollouts(fleetcast: Command): void {
   const rollout = fleetcast
     .command('rollout')
     .description('follow and steer the stages of an object with spec.rollout');
-  onHub(
-    rollout
-      .command('status <object...>')
-      .description('show each stage, and what the rollout waits for')
-      .option('-w, --watch', 'print changes until it is complete or has stopped')
-      .addOption(timeout('how long to watch; by default, without end'))
-      .addOption(output()),
-    async (session, options, words) => (await import('./commands/rollout.js')).rolloutStatus(session, words, options),
-  );
-  onHub(
-    rollout.command('history <object...>').description('list the stored revisions, newest first').addOption(output()),
-    async (session, options, words) => (await import('./commands/rollout.js')).rolloutHistory(session, words, options),
-  );
+  rollout
+    .command('status <object...>')
+    .description('show each stage, and what the rollout waits for')
+    .option('-w, --watch', 'print changes until it is complete or has stopped')
+    .addOption(timeout('how long to watch; by default, without end'))
+    .addOption(output())
+    .action(onHub(async () => (await import('./commands/rollout.js')).rolloutStatus));
+  rollout
+    .command('history <object...>')
+    .description('list the stored revisions, newest first')
+    .addOption(output())
+    .action(onHub(async () => (await import('./commands/rollout.js')).rolloutHistory));
   addApprove(rollout, 'let the revision of KIND/NAME into the stage that waits, and release its held deletions');
-  onHub(
-    rollout
-      .command('undo <object...>')
-      .description('send every member back to the last revision that succeeded everywhere; the spec stays as it is')
-      .option('--to-revision <revision>', 'another revision that history shows as Succeeded'),
-    async (session, options, words) => (await import('./commands/rollout.js')).undo(session, words, options),
-  );
+  rollout
+    .command('undo <object...>')
+    .description('send every member back to the last revision that succeeded everywhere; the spec stays as it is')
+    .option('--to-revision <revision>', 'another revision that history shows as Succeeded')
+    .action(onHub(async () => (await import('./commands/rollout.js')).undo));
 }
 
 export function program(): Command {

@@ -1,6 +1,7 @@
-import type { ApprovalRequest, ApprovalResult } from '../api/rest.js';
+import type { ApprovalRequest } from '../api/rest.js';
 import type { Client } from './client.js';
-import { button, failure, fill, h } from './dom.js';
+import { button, h } from './dom.js';
+import { postAction } from './panel-parts.js';
 
 /** The button that approves what waits on an owner or a member. It is there only for a user who may. */
 export class Approval {
@@ -21,11 +22,7 @@ export class Approval {
     this.element.hidden = !mayApprove && this.outcome.textContent === '';
   }
 
-  private async approve(): Promise<void> {
-    try {
-      fill(this.outcome, (await this.client.call<ApprovalResult>(`${this.path}/approve`, 'POST', this.seen)).message);
-    } catch (error) {
-      fill(this.outcome, failure(error));
-    }
+  private approve(): Promise<void> {
+    return postAction(this.client, `${this.path}/approve`, this.outcome, this.seen);
   }
 }

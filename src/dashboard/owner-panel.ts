@@ -1,12 +1,12 @@
 import type { OwnerDiff } from '../api/inspection.js';
-import type { Action, ActionResult, PlacementDetail } from '../api/rest.js';
+import type { Action, PlacementDetail } from '../api/rest.js';
 import type { ClusterStatus } from '../api/v1alpha1/status.js';
 import { Approval } from './approval.js';
 import { type Client, pathOf } from './client.js';
 import { diffView } from './diff-view.js';
 import { button, type Child, facts, failure, fill, fillIfChanged, h } from './dom.js';
 import type { Selection } from './grid.js';
-import { cause, entryList, heading, type PanelView } from './panel-parts.js';
+import { cause, entryList, heading, type PanelView, postAction } from './panel-parts.js';
 import { stagesView } from './stages-view.js';
 import type { Owner } from './table.js';
 
@@ -107,11 +107,7 @@ export class OwnerPanel implements PanelView {
   }
 
   private async act(action: Action): Promise<void> {
-    try {
-      fill(this.outcome, (await this.client.call<ActionResult>(`${this.path}/${action}`, 'POST')).message);
-    } catch (error) {
-      fill(this.outcome, failure(error));
-    }
+    await postAction(this.client, `${this.path}/${action}`, this.outcome);
     await this.refresh();
   }
 }

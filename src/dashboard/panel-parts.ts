@@ -1,4 +1,5 @@
-import { badge, button, type Child, h } from './dom.js';
+import type { Client } from './client.js';
+import { badge, button, type Child, failure, fill, h } from './dom.js';
 import { RANK } from './table.js';
 
 const MAX_ENTRIES = 200;
@@ -24,6 +25,10 @@ export function heading(kind: string, name: string): HTMLElement {
 
 export function cause(state: string, title: string, message: string | undefined): HTMLElement {
   return h('div', { class: 'cause', 'data-state': state }, h('b', {}, title), message && h('p', {}, message));
+}
+
+export async function postAction(client: Client, path: string, outcome: Element, body?: object): Promise<void> {
+  fill(outcome, await client.call<{ message: string }>(path, 'POST', body).then(({ message }) => message, failure));
 }
 
 /** A list to click through, failures first. */

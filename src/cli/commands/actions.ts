@@ -24,8 +24,8 @@ export async function act(session: CliSession, action: Action, words: string[]):
 
 export async function approve(
   session: CliSession,
-  words: string[],
   { revision }: { revision?: string },
+  words: string[],
 ): Promise<void> {
   const { kind, object } = await findTarget(session, words, { orMember: true });
   const isMember = kind.kind === MEMBER_CLUSTER.kind;

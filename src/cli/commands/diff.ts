@@ -44,7 +44,7 @@ async function ownersOf(session: CliSession, words: string[], options: DiffComma
 }
 
 /** Exits as diff does: 0 if nothing differs, 1 if something does, and 2 if something could not be compared. */
-export async function diff(session: CliSession, words: string[], options: DiffCommandOptions): Promise<void> {
+export async function diff(session: CliSession, options: DiffCommandOptions, words: string[]): Promise<void> {
   const { cluster, output } = options;
   const owners = await ownersOf(session, words, options);
   const inspector = new Inspector(session.hub, await session.installation('read'));

@@ -128,7 +128,7 @@ async function untilReady(session: CliSession, name: string, timeoutMs: number, 
   throw new CommandError(`${name} is registered, but not Ready: ${describeCondition(condition)}${hint}.`);
 }
 
-export async function join(session: CliSession, name: string, options: JoinOptions): Promise<void> {
+export async function join(session: CliSession, options: JoinOptions, [name = '']: string[]): Promise<void> {
   const { hub } = session;
   if (!options.memberContext && !options.memberKubeconfig) {
     throw new CommandError('Say how to reach the member, with --member-context or --member-kubeconfig.');

@@ -47,8 +47,8 @@ export interface RolloutStatusOptions {
 
 export async function rolloutStatus(
   session: CliSession,
-  words: string[],
   options: RolloutStatusOptions,
+  words: string[],
 ): Promise<void> {
   const { watch, timeout, output } = options;
   const target = await withRollout(session, words);
@@ -68,8 +68,8 @@ export async function rolloutStatus(
 
 export async function rolloutHistory(
   session: CliSession,
-  words: string[],
   { output }: { output?: Format },
+  words: string[],
 ): Promise<void> {
   const { status } = ownerViewOf((await withRollout(session, words)).object);
   const history = status?.rollout?.history ?? [];
@@ -91,8 +91,8 @@ export async function rolloutHistory(
 
 export async function undo(
   session: CliSession,
-  words: string[],
   { toRevision }: { toRevision?: string },
+  words: string[],
 ): Promise<void> {
   const { kind, object } = await withRollout(session, words);
   const request = ownerRollback(object, crypto.randomUUID(), toRevision);

@@ -28,7 +28,7 @@ export interface StatusOptions {
   output?: Format;
 }
 
-export async function status(session: CliSession, words: string[], options: StatusOptions): Promise<void> {
+export async function status(session: CliSession, options: StatusOptions, words: string[]): Promise<void> {
   if (words.length === 0) return listOwners(session, options);
   if (options.allNamespaces || options.selector) throw new CommandError('Give either a name, or -A and --selector.');
   const target = await findTarget(session, words);

@@ -16,7 +16,7 @@ export interface StraysOptions {
 
 const MEMBERS_AT_ONCE = 8;
 
-export async function strays(session: CliSession, names: string[], options: StraysOptions): Promise<void> {
+export async function strays(session: CliSession, options: StraysOptions, names: string[]): Promise<void> {
   const installation = await session.installation(options.delete ? 'write' : 'read');
   // Under a wrong id, another hub's copies would look like this one's strays.
   if (options.delete && installation.guessed) {

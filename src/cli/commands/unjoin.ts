@@ -65,7 +65,7 @@ async function otherUserOf(
   return others.find((other) => memberStatusOf(other).clusterId === reached)?.metadata.name;
 }
 
-export async function unjoin(session: CliSession, name: string, options: UnjoinOptions): Promise<void> {
+export async function unjoin(session: CliSession, options: UnjoinOptions, [name = '']: string[]): Promise<void> {
   if (!options.drain && !options.orphan) {
     throw new CommandError("Say what becomes of the member's copies: --drain deletes them, --orphan leaves them.");
   }
