@@ -422,7 +422,7 @@ describe('a chart', () => {
       'raced/templates/a.yaml': randomSecret('raced'),
     });
     const chart = { state: 'chart', hash: 'a', archive: archive.toString('base64'), traits: await traitsOf(archive) };
-    const order = { chart, inputs: { releaseName: 'raced', namespace: 'default', values: {} } };
+    const chartRequest = { chart, inputs: { releaseName: 'raced', namespace: 'default', values: {} } };
     const settings: any = { namespace: 'kube-public' };
     const client = new Hub(memberEndpoint(hub.kubeconfig()));
     const { promise: rendered, resolve } = Promise.withResolvers<void>();
@@ -435,7 +435,7 @@ describe('a chart', () => {
         if (offered.push(render) === 2) resolve();
         return rendered.then(() => write(key, render));
       };
-      return renders.obtain({ owner: { key: 'raced' }, order, member, clusterId: member } as any);
+      return renders.obtain({ owner: { key: 'raced' }, chartRequest, member, clusterId: member } as any);
     };
 
     const [first, second] = await Promise.all(['paris', 'tokyo'].map(asReplica)).finally(() => client.close());
