@@ -130,7 +130,6 @@ describe('diff', () => {
     ['stdin:1: spec.suspend: Invalid input', owner({ suspend: 'hunter2' }, 'no-such-namespace/new')],
     ['on mars: UnknownCluster', owner({ placement: placedOn('mars') })],
     ['stdin:1: the hub has no kind multiClusterSecret', owner({}).replace('kind: M', 'kind: m')],
-    ['no Propagation or other object', '# nothing\n'],
   ])('exits 2 and says: %s', async (cause, input) => {
     const result = await run('diff -f -', { input });
     expect(result).toMatchObject(failure(2, cause));

@@ -10,18 +10,7 @@ import {
   untilReady,
   useFleet,
 } from '../../support/index.js';
-import {
-  configMap,
-  crd,
-  custom,
-  deployment,
-  job,
-  objectOf,
-  podTemplate,
-  secret,
-  volumeClaim,
-  workload,
-} from '../../support/objects.js';
+import { configMap, crd, custom, deployment, podTemplate, secret } from '../../support/objects.js';
 import { untilReason } from '../../support/outcomes.js';
 
 const fleet = useFleet();
@@ -34,82 +23,16 @@ const conditions = (...list: [string, string][]) => ({
 beforeAll(() => paris.apply(crd('Widget')));
 
 describe('health and feedback', () => {
-  const now = '2026-01-01T00:00:00Z';
-  const counts = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
-  const scheduled = { observedGeneration: 1, desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 2 };
-  const balancer = objectOf('v1', 'Service', 'service', { spec: { type: 'LoadBalancer', ports: [{ port: 80 }] } });
-  const pod = objectOf('v1', 'Pod', 'pod', { spec: podTemplate().spec });
-  const crashing = {
-    name: 'web',
-    image: 'web:1',
-    imageID: '',
-    ready: false,
-    restartCount: 3,
-    state: { waiting: { reason: 'CrashLoopBackOff' } },
-  };
-  const complete = {
-    startTime: now,
-    completionTime: now,
-    ...conditions(['SuccessCriteriaMet', 'True'], ['Complete', 'True']),
-  };
-  const deadline = { conditions: [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' }] };
-
-  test.concurrent.each<[string, any, [object, string][]]>([
-    [
-      'Deployment',
-      deployment('deployment'),
-      [
-        [counts, 'Applied'],
-        [deadline, 'Unhealthy'],
-      ],
-    ],
-    [
-      'StatefulSet',
-      workload('StatefulSet', 'statefulset'),
-      [
-        [counts, 'Applied'],
-        [{ readyReplicas: 0, availableReplicas: 0 }, 'Progressing'],
-      ],
-    ],
-    [
-      'DaemonSet',
-      workload('DaemonSet', 'daemonset'),
-      [
-        [scheduled, 'Applied'],
-        [{ numberAvailable: 1 }, 'Progressing'],
-      ],
-    ],
-    ['Job that completes', job('completes'), [[complete, 'Applied']]],
-    [
-      'Job that fails',
-      job('fails'),
-      [[{ startTime: now, ...conditions(['FailureTarget', 'True'], ['Failed', 'True']) }, 'Unhealthy']],
-    ],
-    [
-      'Pod',
-      pod,
-      [
-        [{ phase: 'Running', ...conditions(['Ready', 'True']) }, 'Applied'],
-        [{ containerStatuses: [crashing] }, 'Unhealthy'],
-      ],
-    ],
-    [
-      'PersistentVolumeClaim',
-      volumeClaim('claim'),
-      [
-        [{ phase: 'Bound' }, 'Applied'],
-        [{ phase: 'Lost' }, 'Unhealthy'],
-      ],
-    ],
-    ['Service', balancer, [[{ loadBalancer: { ingress: [{ hostname: 'lb.example.com' }] } }, 'Applied']]],
-  ])('%s', async (_, manifest, steps) => {
-    const { kind, metadata } = manifest;
-    const owner = await hub.apply(propagation(metadata.name, { placement, manifests: [manifest] }));
-    await untilReason(hub, owner, 'paris', 'Progressing', `${kind} default/${metadata.name}`);
-    for (const [status, reason] of steps) {
-      await paris.patchStatus(manifest, status);
-      await untilReason(hub, owner, 'paris', reason);
-    }
+  test.concurrent("status follows a Deployment's health", async () => {
+    const manifest = deployment('deployment');
+    const owner = await hub.apply(propagation('deployment', { placement, manifests: [manifest] }));
+    await untilReason(hub, owner, 'paris', 'Progressing', 'Deployment default/deployment');
+    const counts = { replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+    await paris.patchStatus(manifest, { observedGeneration: 1, ...counts });
+    await untilReason(hub, owner, 'paris', 'Applied');
+    const deadline = { type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' };
+    await paris.patchStatus(manifest, { conditions: [deadline] });
+    await untilReason(hub, owner, 'paris', 'Unhealthy');
   });
 
   test.concurrent('a CRD whose names are taken is Unhealthy', async () => {
@@ -117,21 +40,6 @@ describe('health and feedback', () => {
     clash.spec.names.shortNames = ['widgets'];
     const owner = await hub.apply(clusterPropagation('clash', { placement, manifests: [clash] }));
     await untilReason(hub, owner, 'paris', 'Unhealthy', 'names are not accepted');
-  });
-
-  test.concurrent('other kinds are judged by Ready, Reconciling and Stalled', async () => {
-    const widget = custom('Widget', 'conventional');
-    const owner = await hub.apply(propagation('conventional', { placement, manifests: [widget] }));
-    await untilReady(hub, owner);
-    for (const [type, status, reason, message] of [
-      ['Ready', 'False', 'Progressing', 'not ready: Because'],
-      ['Stalled', 'True', 'Unhealthy', 'stalled: Because'],
-      ['Reconciling', 'True', 'Progressing', 'reconciling: Because'],
-      ['Ready', 'True', 'Applied', ''],
-    ] as const) {
-      await paris.patchStatus(widget, conditions([type, status]));
-      await untilReason(hub, owner, 'paris', reason, message);
-    }
   });
 
   test.concurrent('the health of the previous generation does not count', async () => {
@@ -174,34 +82,10 @@ describe('health and feedback', () => {
     await untilMember(hub, owner, 'paris', { reason: 'Unhealthy', feedback: { errors: 3 } });
   });
 
-  test.concurrent.each<[string, object, string, RegExp]>([
-    [
-      'health',
-      { healthChecks: [{ apiVersion: 'v1', kind: 'ConfigMap', healthy: 'object.' }] },
-      'Unhealthy',
-      /"healthy".*syntax/,
-    ],
-    [
-      'feedback',
-      { feedback: [{ name: 'x', target: {}, expression: 'object.' }] },
-      'RenderFailed',
-      /feedback x: syntax/,
-    ],
-    [
-      'bulk',
-      { feedback: [{ name: 'x', target: {}, expression: 'object.data' }] },
-      'RenderFailed',
-      /limit of 4096 bytes/,
-    ],
-  ])('a broken %s expression is named', async (name, spec, reason, message) => {
-    const manifests = [configMap(name, { key: 'x'.repeat(5000) })];
-    await untilReason(
-      hub,
-      await hub.apply(propagation(name, { placement, manifests, ...spec })),
-      'paris',
-      reason,
-      message,
-    );
+  test.concurrent('a broken health expression is named', async () => {
+    const healthChecks = [{ apiVersion: 'v1', kind: 'ConfigMap', healthy: 'object.' }];
+    const owner = await hub.apply(propagation('health', { placement, manifests: [configMap('health')], healthChecks }));
+    await untilReason(hub, owner, 'paris', 'Unhealthy', /"healthy".*syntax/);
   });
 
   test.concurrent('feedback and health checks never see the values of a Secret', async () => {

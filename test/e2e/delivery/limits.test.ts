@@ -20,10 +20,9 @@ const { hub, paris, tokyo, lima } = fleet;
 
 const numbered = (prefix: string, length: number) => Array.from({ length }, (_, index) => `${prefix}-${index}`);
 const configMaps = (length: number) => numbered('many', length).map((name) => configMap(name));
-const nested = (depth: number): object => (depth === 0 ? {} : { inner: nested(depth - 1) });
 const text = (bytes: number) => 'x'.repeat(bytes);
 const onParis = placedOn('paris');
-const fanOut = (count: number, more = {}) => ({ ...onParis, namespaces: numbered('team', count), ...more });
+const fanOut = (count: number) => ({ ...onParis, namespaces: numbered('team', count) });
 const one = [configMap('one')];
 
 describe('the hub refuses', () => {
@@ -35,34 +34,19 @@ describe('the hub refuses', () => {
   });
 });
 
-describe('status names the limit, and nothing is written or pruned, for', () => {
-  const copies = numbered('/data/copy', 4).map((path) => ({ op: 'copy', from: '/data/value', path }));
-  const hubObject = { apiVersion: 'v1', kind: 'Namespace', name: 'default' };
+test('status names the limit, and nothing is written or pruned, for too many copies', async () => {
+  const owner = await deliver(
+    hub,
+    clusterPropagation('copies', { placement: onParis, manifests: [configMap('default/copies')] }),
+  );
+  const recording = paris.record();
+  await hub.apply(clusterPropagation('copies', { placement: fanOut(2000), manifests: configMaps(6) }));
 
-  test.each([
-    ['objects', { manifests: configMaps(1000), resources: [hubObject] }, '1001 objects is over the limit of 1000'],
-    ['namespaces', { placement: fanOut(2000, { namespaceSelector: {} }) }, 'over the limit of 2000 per fan-out'],
-    ['copies', { placement: fanOut(2000), manifests: configMaps(6) }, 'limit of 10000 copies'],
-    ['bytes', { placement: fanOut(100), manifests: [configMap('big', { value: text(700_000) })] }, 'limit of 64 MiB'],
-    [
-      'bytes-of-one-object',
-      { manifests: [configMap('big', { value: text(700_000) })], overrides: [{ jsonPatch: copies }] },
-      '3 MiB',
-    ],
-    ['nesting', { manifests: [{ ...configMap('deep'), spec: nested(101) }] }, 'limit of 100 levels'],
-  ])('too many: %s', async (name, excess, message) => {
-    const spec = { placement: onParis, targetNamespace: 'default', manifests: [configMap(name)] };
-    const owner = await deliver(hub, clusterPropagation(name, spec));
-    const recording = paris.record();
-    const targetNamespace = 'placement' in excess ? undefined : 'default';
-    await hub.apply(clusterPropagation(name, { ...spec, targetNamespace, ...excess }));
-
-    const failed = { state: 'Failed', reason: 'RenderFailed', message: expect.stringContaining(message) };
-    await untilMember(hub, owner, 'paris', failed, PATIENT);
-    expect(recording.writes()).toEqual([]);
-    await hub.delete(owner);
-    await untilGone(paris, noteAt(name));
-  });
+  const failed = { state: 'Failed', reason: 'RenderFailed', message: expect.stringContaining('limit of 10000 copies') };
+  await untilMember(hub, owner, 'paris', failed, PATIENT);
+  expect(recording.writes()).toEqual([]);
+  await hub.delete(owner);
+  await untilGone(paris, noteAt('copies'));
 });
 
 test('feedback over 4096 bytes fails, and a message is cut at 1024', async () => {

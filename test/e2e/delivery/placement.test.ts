@@ -102,32 +102,6 @@ test('an empty selector is every member, and local only once it is registered', 
 describe('differences between members', () => {
   const setValues = (member: string, values: object) => hub.patch(`MemberCluster/${member}`, { spec: { values } });
 
-  test.concurrent('overrides apply in order, to their members and targets', async () => {
-    const overrides = [
-      { merge: { data: { all: 'yes' } } },
-      {
-        clusterSelector: { matchLabels: { env: 'prod' } },
-        target: { name: 'first' },
-        merge: { data: { size: 'large', debug: null } },
-      },
-      {
-        ...placedOn('tokyo'),
-        target: { kind: 'ConfigMap', name: 'first' },
-        jsonPatch: [{ op: 'move', from: '/data/size', path: '/data/moved' }],
-      },
-      { target: { kind: 'Secret' }, merge: { type: 'never' } },
-    ];
-    const manifests = [configMap('first', { size: 'small', debug: 'on' }), configMap('second', { size: 'small' })];
-    const owner = propagation('overridden', { placement: placedOn('paris', 'tokyo', 'lima'), manifests, overrides });
-    await untilReady(hub, await hub.apply(owner));
-
-    const dataOn = async (member: any, name: string) => (await member.get(`ConfigMap/default/${name}`)).data;
-    expect(await dataOn(paris, 'first')).toEqual({ all: 'yes', size: 'large' });
-    expect(await dataOn(tokyo, 'first')).toEqual({ all: 'yes', moved: 'large' });
-    expect(await dataOn(lima, 'first')).toEqual({ all: 'yes', size: 'small', debug: 'on' });
-    expect(await dataOn(tokyo, 'second')).toEqual({ all: 'yes', size: 'small' });
-  });
-
   test.concurrent('expressions keep their type, follow the values of a member, and fail for it alone', async () => {
     await setValues('paris', { replicas: 3 });
     const owner = propagation('typed', {

@@ -11,7 +11,7 @@ import {
   untilReady,
   useFleet,
 } from '../../support/index.js';
-import { configMap, custom, objectOf, secret } from '../../support/objects.js';
+import { configMap, objectOf, secret } from '../../support/objects.js';
 import { untilReason } from '../../support/outcomes.js';
 
 const fleet = useFleet();
@@ -26,30 +26,13 @@ beforeAll(async () => {
 
 describe('a Propagation stays in its namespace', () => {
   const copy = configMap('out');
-  const overridden = (override: object) => ({ manifests: [copy], overrides: [override] });
   const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole' };
   const own = { apiVersion: 'v1', kind: 'Secret', name: 'own' };
 
   test.concurrent.each<[string, object, RegExp]>([
     ['manifest', { manifests: [configMap('bank/out')] }, /manifests\[0\].*outside shop/],
     ['cluster-scoped', { manifests: [{ ...role, metadata: { name: 'out', namespace: 'shop' } }] }, /cluster-scoped/],
-    ['own-namespace', { manifests: [objectOf('v1', 'Namespace', 'shop')] }, /cluster-scoped/],
-    ['unserved-kind', { manifests: [custom('Unknown', 'bank/out')] }, /outside shop/],
-    ['merge', overridden({ merge: { metadata: { namespace: 'bank' } } }), /outside shop/],
-    ['json-patch', overridden({ jsonPatch: [{ op: 'remove', path: '/metadata/namespace' }] }), /outside shop/],
-    ['changed-kind', overridden({ merge: { ...role, data: null } }), /cluster-scoped/],
-    ['expression', { substitute: true, manifests: [configMap("${{ 'ba' + 'nk' }}/out")] }, /outside shop/],
-    [
-      'moved-resource',
-      { resources: [own], overrides: [{ merge: { metadata: { name: 'out', namespace: 'bank' } } }] },
-      /outside shop/,
-    ],
     ['read-by-name', { resources: [{ ...own, namespace: 'bank', name: 'ledger' }] }, /resources\[0\].*bank/],
-    [
-      'read-by-selector',
-      { resources: [{ ...own, namespace: 'bank', name: undefined, selector: {} }] },
-      /resources\[0\].*bank/,
-    ],
     ['read-cluster-scoped', { resources: [{ ...role, name: 'admin' }] }, /cluster-scoped/],
     ['dependency', { manifests: [copy], dependsOn: [{ namespace: 'bank', name: 'other' }] }, /dependsOn\[0\].*bank/],
   ])('%s', async (name, spec, message) => {

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
+import { draftsOf } from '../../../src/cli/drafts.js';
 import { readManifests } from '../../../src/cli/manifests.js';
 import { parseManifests } from '../../../src/core/yaml/manifests.js';
 import { printable } from '../../../src/cli/output.js';
@@ -121,4 +122,10 @@ describe('manifests', () => {
     expect(() => parseManifests(text, 'f')).toThrow(cause);
     expect(() => parseManifests(text, 'f')).not.toThrow('hunter2');
   });
+});
+
+test('diff refuses an input that has no owner', async () => {
+  await expect(draftsOf(undefined, parseManifests('# nothing\n', 'stdin'))).rejects.toThrow(
+    'no Propagation or other object',
+  );
 });

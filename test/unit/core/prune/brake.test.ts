@@ -121,8 +121,8 @@ describe('on one member', () => {
     const property = fc.property(sizes, fc.array(step, { maxLength: 120, size: 'max' }), (counts, steps) => {
       const cases = casesOf([21, ...counts]);
       const decide = (now: number) => {
-        const tickets = applyBrake(cases, sum(cases.map(({ toDelete }) => toDelete.length)), LIMITS, now);
-        cases.forEach((each, index) => (each.tracked = tickets[index]));
+        const holds = applyBrake(cases, sum(cases.map(({ toDelete }) => toDelete.length)), LIMITS, now);
+        cases.forEach((each, index) => (each.tracked = holds[index]));
       };
       decide(NOW);
       for (const [action, pick, skew] of steps) {
@@ -137,7 +137,7 @@ describe('on one member', () => {
     await fc.assert(property, { seed: 2, numRuns: 40 });
   });
 
-  test('whatever the clock says, no standing approval releases a new hold, and its own does', async () => {
+  test('whatever the clock says, no earlier approval releases a new hold, and its own does', async () => {
     const time = fc.integer({ min: 0, max: Date.UTC(10_000, 0) - 1 });
     const property = fc.property(fc.array(time, { maxLength: 2 }), fc.integer({ min: 0, max: NOW }), (times, now) => {
       const each = losing(uids('a', 21), { approvals: times.map(at) });

@@ -69,10 +69,10 @@ describe('prune planning', () => {
     ['ConfigMap', 'false', false, false, 'keep'],
     ['ConfigMap', undefined, true, false, 'orphan'],
     ['ConfigMap', undefined, true, true, 'handOver'],
-  ])('%s, prune %s, orphan %s, heir %s: %s', (kind, prune, orphan, heir, fate) => {
+  ])('%s, prune %s, orphan %s, next owner %s: %s', (kind, prune, orphan, hasNextOwner, action) => {
     const object = { apiVersion: 'v1', kind, metadata: { name: 'x', annotations: { 'fleetcast.io/prune': prune } } };
-    expect(isKept(object)).toBe(fate === 'keep');
-    expect(pruneActionOf(copyOf(object), { ...orderOf(app, 'paris'), orphan }, heir)).toBe(fate);
+    expect(isKept(object)).toBe(action === 'keep');
+    expect(pruneActionOf(copyOf(object), { ...orderOf(app, 'paris'), orphan }, hasNextOwner)).toBe(action);
   });
 });
 

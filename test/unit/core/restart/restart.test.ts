@@ -67,7 +67,7 @@ test('a restart leaves a consumer the same, and any other change of its pods mak
   expect(restartsOf(detach(restarted)).size).toBe(0);
 });
 
-test('whichever objects change and however often a pass is repeated, a pass rolls once if there is news', async () => {
+test('whichever objects change and however often a pass is repeated, a pass rolls once if anything changed', async () => {
   const step = fc.record({ changed: fc.subarray(NAMES), handled: fc.subarray(NAMES) });
   const property = fc.property(fc.array(step), (steps) => {
     let current = web;

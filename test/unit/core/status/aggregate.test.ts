@@ -89,7 +89,7 @@ describe('aggregation', () => {
   });
 });
 
-describe("one member's standing", () => {
+describe("one member's state", () => {
   const applied = { finding: { reason: 'Applied', message: 'done' }, applied: true };
   const down = { state: 'unreachable', reason: 'Unreachable', message: 'refused' };
   const previous = { name: 'paris', state: 'Succeeded', reason: 'Applied', message: 'done', revision: 'old' };
@@ -134,8 +134,8 @@ describe("one member's standing", () => {
       ['owed'],
     ],
   ])('%s', (_, evidence, row, flags) => {
-    const standing = memberStateOf(evidence);
-    expect(standing.row).toEqual(row && expect.objectContaining(row));
-    expect(['awaited', 'leaving', 'owed'].filter((flag) => standing[flag])).toEqual(flags);
+    const state = memberStateOf(evidence);
+    expect(state.row).toEqual(row && expect.objectContaining(row));
+    expect(['awaited', 'leaving', 'owed'].filter((flag) => state[flag])).toEqual(flags);
   });
 });
