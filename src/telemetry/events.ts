@@ -1,11 +1,12 @@
-import { log, messageOf } from './log.js';
-
 /** Calls a listener, and logs what it throws. */
 export function notify(event: string, listener: () => void): void {
   try {
     listener();
   } catch (error) {
-    log.error({ event }, `A listener failed: ${messageOf(error)}`);
+    // Loaded on demand, as the CLI uses informers too and would start slower with the logger.
+    void import('./log.js').then(({ log, messageOf }) =>
+      log.error({ event }, `A listener failed: ${messageOf(error)}`),
+    );
   }
 }
 

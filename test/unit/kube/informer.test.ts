@@ -211,5 +211,6 @@ test('a listener that throws is logged, and loses no later event of a list or a 
 
   expect(changes).toEqual(['>bad@1', '>a@2', 'bad@1>bad@6', 'bad@6>', 'a@2>a@8']);
   expect([informer.error, calls]).toEqual([undefined, ['list', 'list', 'watch from 5']]);
+  await tick();
   expect(logged.mock.calls).toEqual(Array(5).fill([{ event: 'ConfigMap' }, 'A listener failed: no']));
 });
