@@ -13,7 +13,7 @@ import { Hub } from '../kube/hub.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { Artifacts } from './artifacts.js';
 import { SourceCache, sourceKindOf } from './source-cache.js';
-import { ArtifactStore, fileNamePart, publishedOf, sourceKeyOf } from './store.js';
+import { ArtifactStore, fileNamePart, publishedArtifactOf, sourceKeyOf } from './store.js';
 
 const ROUTE = /^\/([a-z]+\/[a-z0-9][-a-z0-9]*\/[a-z0-9][-.a-z0-9]*)\/([-+.\w]+)$/;
 
@@ -80,7 +80,7 @@ export class ArtifactServer {
 
   private async find(key: string, file: string): Promise<string | undefined> {
     const names = (source: KubeObject): boolean => {
-      const published = publishedOf(source);
+      const published = publishedArtifactOf(source);
       return published !== undefined && [published.file, linkNameOf(source)].includes(file);
     };
     const cached = this.cache.get(key);

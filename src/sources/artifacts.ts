@@ -9,9 +9,9 @@ import { ApiError, ConnectionError } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { SourceFailure } from './failure.js';
-import type { Fetcher, FetchParts, Memory } from './fetcher.js';
+import type { Fetcher, FetchContext, FetchCache } from './fetcher.js';
 import { ProgramError } from './run-program.js';
-import { ArtifactStore, publishedOf, sourceKeyOf, type Stored } from './store.js';
+import { ArtifactStore, publishedArtifactOf, sourceKeyOf, type StoredArtifact } from './store.js';
 
 const FETCHES_AT_ONCE = 8;
 /** A fetch that takes longer gives up its place, so that slow remotes hold up no other. */
@@ -20,13 +20,13 @@ const PLACE_MS = 1000;
 const FAILURE_MS = 1000;
 
 /** The fetchers and their libraries are loaded with the first source, since many hubs have none. */
-async function loadFetchers(parts: FetchParts): Promise<Record<string, Fetcher>> {
+async function loadFetchers(context: FetchContext): Promise<Record<string, Fetcher>> {
   const { GitFetcher } = await import('./git/git-fetcher.js');
   const { RepositoryFetcher } = await import('./helm/repository-fetcher.js');
   const { ChartFetcher } = await import('./helm/chart-fetcher.js');
-  const repositories = new RepositoryFetcher(parts);
-  const charts = new ChartFetcher(parts, repositories);
-  return { GitRepository: new GitFetcher(parts), HelmRepository: repositories, HelmChart: charts };
+  const repositories = new RepositoryFetcher(context);
+  const charts = new ChartFetcher(context, repositories);
+  return { GitRepository: new GitFetcher(context), HelmRepository: repositories, HelmChart: charts };
 }
 
 /** Any error as one that is safe to show, and that reads the same at every try. */
@@ -67,13 +67,14 @@ export class Artifacts {
     });
     // The file may have been replaced since it was checked.
     const digest = `sha256:${Buffer.from(await crypto.subtle.digest('SHA-256', bytes)).toString('hex')}`;
-    if (digest !== publishedOf(source)?.digest) throw new SourceFailure('The artifact changed while it was read');
+    if (digest !== publishedArtifactOf(source)?.digest)
+      throw new SourceFailure('The artifact changed while it was read');
     return bytes;
   }
 
   /** The path of the source's `status.artifact`. If the file is absent or damaged, that revision is fetched again. */
   async locate(source: KubeObject): Promise<string> {
-    const [key, wanted] = [sourceKeyOf(source), publishedOf(source)];
+    const [key, wanted] = [sourceKeyOf(source), publishedArtifactOf(source)];
     const name = `${source.kind} ${source.metadata.name}`;
     if (!wanted) throw new SourceFailure(`${name} has no artifact yet`);
     const job = `${key}@${wanted.digest}`;
@@ -86,8 +87,8 @@ export class Artifacts {
   }
 
   /** Fetches the newest revision that the source asks for. */
-  latest(source: KubeObject, memory: Memory): Promise<Stored> {
-    return this.fetch(source, (fetcher) => fetcher.latest(source, memory));
+  latest(source: KubeObject, cache: FetchCache): Promise<StoredArtifact> {
+    return this.fetch(source, (fetcher) => fetcher.latest(source, cache));
   }
 
   /** Ends the programs and downloads that are running. */
@@ -95,7 +96,7 @@ export class Artifacts {
     this.stopping.abort(new SourceFailure('Fleetcast is stopping'));
   }
 
-  private async restore(source: KubeObject, wanted: Stored, job: string): Promise<void> {
+  private async restore(source: KubeObject, wanted: StoredArtifact, job: string): Promise<void> {
     try {
       const key = sourceKeyOf(source);
       if (!(await this.store.isIntact(key, wanted))) {
@@ -111,12 +112,15 @@ export class Artifacts {
     }
   }
 
-  private async fetch(source: KubeObject, work: (fetcher: Fetcher) => Promise<Stored>): Promise<Stored> {
+  private async fetch(
+    source: KubeObject,
+    work: (fetcher: Fetcher) => Promise<StoredArtifact>,
+  ): Promise<StoredArtifact> {
     const { hub, settings, store } = this;
     const fetchers = await (this.fetchers ??= loadFetchers({ hub, settings, store, stopping: this.stopping.signal }));
     const fetcher = fetchers[source.kind];
     if (!fetcher) throw new SourceFailure(`${source.kind} is not a kind of source`);
-    const { promise, resolve, reject } = Promise.withResolvers<Stored>();
+    const { promise, resolve, reject } = Promise.withResolvers<StoredArtifact>();
     const run = (): Promise<void> => work(fetcher).then(resolve, (error: unknown) => reject(failureOf(error)));
     void this.places(() => Promise.race([run(), sleep(PLACE_MS, undefined, { ref: false })]));
     return promise;

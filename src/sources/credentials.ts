@@ -6,7 +6,7 @@ import type { KubeObject } from '../api/kubernetes.js';
 import { mapValues } from '../core/model/json.js';
 import { hasCode } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
-import { type SharedReason, SourceFailure } from './failure.js';
+import { type CommonReason, SourceFailure } from './failure.js';
 
 export type SecretValues = Record<string, string | undefined>;
 
@@ -30,7 +30,7 @@ export async function readSecret(
   hub: Hub,
   { metadata: { namespace } }: KubeObject,
   name: string,
-  reason: SharedReason = 'AuthenticationFailed',
+  reason: CommonReason = 'AuthenticationFailed',
 ): Promise<SecretValues> {
   const secret = await hub.get(SECRET, { namespace, name }).catch((error: unknown) => {
     if (!hasCode(error, 403)) throw error;

@@ -3,11 +3,11 @@ import type { Settings } from '../config/settings.js';
 import { millisecondsOf } from '../api/duration.js';
 import type { Hub } from '../kube/hub.js';
 import { SourceFailure } from './failure.js';
-import { type ArtifactStore, sourceKeyOf, type Stored } from './store.js';
+import { type ArtifactStore, sourceKeyOf, type StoredArtifact } from './store.js';
 
 const MAX_TIMEOUT_MS = 3600_000;
 
-export interface FetchParts {
+export interface FetchContext {
   hub: Hub;
   settings: Settings;
   store: ArtifactStore;
@@ -15,9 +15,9 @@ export interface FetchParts {
 }
 
 /** What the last look at a source came to, so that an unchanged remote is not fetched again. */
-export class Memory {
+export class FetchCache {
   etag: string | undefined;
-  private last: { inputs: string; outcome: Stored | SourceFailure } | undefined;
+  private last: { inputs: string; outcome: StoredArtifact | SourceFailure } | undefined;
   private readonly ending = new AbortController();
   /** Tells a running fetch that nobody waits for it any more. */
   readonly abandoned: AbortSignal = this.ending.signal;
@@ -33,13 +33,13 @@ export class Memory {
   }
 
   /** The last outcome, if it was for these inputs and still holds. */
-  async recall(source: KubeObject, inputs: string | undefined): Promise<Stored | undefined> {
+  async recall(source: KubeObject, inputs: string | undefined): Promise<StoredArtifact | undefined> {
     const outcome = this.last?.inputs === inputs ? this.last?.outcome : undefined;
     if (outcome instanceof SourceFailure) throw outcome;
     return outcome && (await this.store.has(sourceKeyOf(source), outcome)) ? outcome : undefined;
   }
 
-  async once(source: KubeObject, inputs: string, produce: () => Promise<Stored>): Promise<Stored> {
+  async once(source: KubeObject, inputs: string, produce: () => Promise<StoredArtifact>): Promise<StoredArtifact> {
     const known = await this.recall(source, inputs);
     if (known) return known;
     this.last = undefined;
@@ -48,7 +48,7 @@ export class Memory {
       this.last = { inputs, outcome };
       return outcome;
     } catch (error) {
-      if (error instanceof SourceFailure && error.lasting) this.last = { inputs, outcome: error };
+      if (error instanceof SourceFailure && error.permanent) this.last = { inputs, outcome: error };
       throw error;
     }
   }
@@ -57,9 +57,9 @@ export class Memory {
 /** How one kind of source gets into the store. */
 export interface Fetcher {
   /** The newest revision that the spec asks for. */
-  latest(source: KubeObject, memory: Memory): Promise<Stored>;
+  latest(source: KubeObject, cache: FetchCache): Promise<StoredArtifact>;
   /** The given revision, as far as the remote still has it. The caller compares the digest. */
-  again(source: KubeObject, revision: string): Promise<Stored>;
+  again(source: KubeObject, revision: string): Promise<StoredArtifact>;
 }
 
 /** Runs work on a remote, under a signal that ends it after `timeout` or with one of `further`. */

@@ -9,7 +9,7 @@ import { getCACertificates } from 'node:tls';
 import { createGunzip } from 'node:zlib';
 import { Client, type Dispatcher } from 'undici';
 import { hostRefusal } from '../core/source/hosts.js';
-import { shown } from '../core/source/view.js';
+import { safeUrl } from '../core/source/view.js';
 import { ConnectionError } from '../kube/errors.js';
 import type { HttpCredentials } from './credentials.js';
 import { SourceFailure, tooLarge } from './failure.js';
@@ -17,7 +17,7 @@ import { SourceFailure, tooLarge } from './failure.js';
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-export interface Access {
+export interface HttpAccess {
   allowedHosts: readonly string[];
   /** The only origin that gets the password and the client certificate. */
   origin: string;
@@ -60,10 +60,10 @@ function unreachable(url: URL, error: unknown): SourceFailure {
   const { message, tls } = new ConnectionError(error);
   // OpenSSL's own text holds an address in memory, which would change status at every try.
   const cause = (error as { reason?: string }).reason ?? message.split(';')[0];
-  return new SourceFailure(`Cannot reach ${shown(url)}: ${cause}${tls ? " (check the Secret's caFile)" : ''}`);
+  return new SourceFailure(`Cannot reach ${safeUrl(url)}: ${cause}${tls ? " (check the Secret's caFile)" : ''}`);
 }
 
-async function clientFor(url: URL, access: Access): Promise<Client> {
+async function clientFor(url: URL, access: HttpAccess): Promise<Client> {
   const addresses = (await addressesOf(url, access.allowedHosts, access.signal)).map((address) => ({
     address,
     family: isIP(address),
@@ -77,7 +77,7 @@ async function clientFor(url: URL, access: Access): Promise<Client> {
 /** A GET that follows redirects, and checks the host and decides on credentials at each. */
 export async function get<T>(
   start: URL,
-  access: Access,
+  access: HttpAccess,
   headers: Record<string, string | undefined>,
   read: (response: Dispatcher.ResponseData, url: URL) => T | Promise<T>,
 ): Promise<T> {
@@ -98,7 +98,7 @@ export async function get<T>(
       if (!REDIRECTS.includes(response.statusCode) || typeof location !== 'string') return await read(response, url);
       const next = URL.parse(location, url.href);
       if (!next || !['https:', url.protocol].includes(next.protocol)) {
-        throw new SourceFailure(`${shown(url)} redirects to an address that is not https`);
+        throw new SourceFailure(`${safeUrl(url)} redirects to an address that is not https`);
       }
       url = next;
     } catch (error) {
@@ -109,7 +109,7 @@ export async function get<T>(
       await client.destroy();
     }
   }
-  throw new SourceFailure(`${shown(start)} redirects more than ${MAX_REDIRECTS} times`);
+  throw new SourceFailure(`${safeUrl(start)} redirects more than ${MAX_REDIRECTS} times`);
 }
 
 export interface Download {
@@ -121,13 +121,18 @@ export interface Download {
 }
 
 /** Saves a URL's content. `changed` is false, and nothing is saved, if the server says that `etag` still holds. */
-export function download(url: URL, access: Access, options: Download): Promise<{ changed: boolean; etag?: string }> {
+export function download(
+  url: URL,
+  access: HttpAccess,
+  options: Download,
+): Promise<{ changed: boolean; etag?: string }> {
   const { file, maxBytes, compressed, etag } = options;
   const wanted = { 'accept-encoding': compressed ? 'gzip' : undefined, 'if-none-match': etag };
   return get(url, access, wanted, async ({ statusCode, headers, body }, reached) => {
     if (statusCode === 304 && etag) return { changed: false, etag };
-    if (statusCode !== 200) throw new SourceFailure(`${shown(url)} answered ${statusCode}${hint(statusCode, reached)}`);
-    if (Number(headers['content-length']) > maxBytes) throw tooLarge(shown(url), maxBytes);
+    if (statusCode !== 200)
+      throw new SourceFailure(`${safeUrl(url)} answered ${statusCode}${hint(statusCode, reached)}`);
+    if (Number(headers['content-length']) > maxBytes) throw tooLarge(safeUrl(url), maxBytes);
     const decoded = compressed && headers['content-encoding'] === 'gzip' ? createGunzip() : new PassThrough();
     await pipeline(body, decoded, capped, createWriteStream(file));
     return { changed: true, etag: headers.etag as string | undefined };
@@ -143,7 +148,7 @@ export function download(url: URL, access: Access, options: Download): Promise<{
   async function* capped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     let size = 0;
     for await (const chunk of chunks) {
-      if ((size += chunk.length) > maxBytes) throw tooLarge(shown(url), maxBytes);
+      if ((size += chunk.length) > maxBytes) throw tooLarge(safeUrl(url), maxBytes);
       yield chunk;
     }
   }

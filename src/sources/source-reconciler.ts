@@ -18,11 +18,11 @@ import { log, messageOf } from '../telemetry/log.js';
 import { Metrics, type Sample } from '../telemetry/metrics.js';
 import { ArtifactServer, linkNameOf } from './artifact-server.js';
 import { Artifacts } from './artifacts.js';
-import { tieToRepository } from './chart-owner.js';
+import { tieToRepository } from './owner-reference.js';
 import type { SourceFailure } from './failure.js';
-import { Memory } from './fetcher.js';
+import { FetchCache } from './fetcher.js';
 import { SourceCache, sourceKindOf } from './source-cache.js';
-import { ArtifactStore, publishedOf, sourceKeyOf } from './store.js';
+import { ArtifactStore, publishedArtifactOf, sourceKeyOf } from './store.js';
 
 const MIN_INTERVAL_MS = 1000;
 /** The longest that a timer can wait. */
@@ -31,7 +31,7 @@ const MAX_RETRY_MS = 60_000;
 
 /** The leader's work on one source. It runs once at a time. */
 interface Loop {
-  memory: Memory;
+  cache: FetchCache;
   failures: number;
   running: boolean;
   again: boolean;
@@ -108,12 +108,17 @@ export class SourceReconciler {
 
   private drop(key: string): void {
     clearTimeout(this.loops.get(key)?.timer);
-    this.loops.get(key)?.memory.abandon();
+    this.loops.get(key)?.cache.abandon();
     this.loops.delete(key);
   }
 
   private wake(key: string): void {
-    const loop = this.loops.get(key) ?? { memory: new Memory(this.store), failures: 0, running: false, again: false };
+    const loop = this.loops.get(key) ?? {
+      cache: new FetchCache(this.store),
+      failures: 0,
+      running: false,
+      again: false,
+    };
     this.loops.set(key, loop);
     clearTimeout(loop.timer);
     loop.again = loop.running;
@@ -144,7 +149,7 @@ export class SourceReconciler {
       });
     }
     if (!readyOf(source)) await this.record(source, loop, { state: 'starting' });
-    const outcome = await this.artifacts.latest(source, loop.memory).then(
+    const outcome = await this.artifacts.latest(source, loop.cache).then(
       ({ file, revision, digest }): FetchOutcome => {
         const path = this.store.pathOf(sourceKeyOf(source), file);
         const artifact = { path, url: this.server.urlOf(source, file), revision, digest };
@@ -169,7 +174,8 @@ export class SourceReconciler {
       if (!written) continue;
       this.cache.put(written);
       if (outcome.state === 'failed') log.warn({ source: key }, outcome.message);
-      if (outcome.state === 'fetched') log.info({ source: key, revision: publishedOf(written)?.revision }, 'Fetched');
+      if (outcome.state === 'fetched')
+        log.info({ source: key, revision: publishedArtifactOf(written)?.revision }, 'Fetched');
       return;
     }
   }

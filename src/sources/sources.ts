@@ -6,7 +6,7 @@ import { ArtifactServer } from './artifact-server.js';
 import { Artifacts } from './artifacts.js';
 import { SourceCache } from './source-cache.js';
 import { SourceReconciler } from './source-reconciler.js';
-import { ArtifactStore, GRACE_MS, publishedOf } from './store.js';
+import { ArtifactStore, GRACE_MS, publishedArtifactOf } from './store.js';
 
 const warn = (error: unknown): void => log.warn(`Cannot tidy the artifact folder: ${messageOf(error)}`);
 
@@ -52,14 +52,14 @@ export class Sources {
 
   private async follow(key: string, now: KubeObject | undefined, before: KubeObject | undefined): Promise<void> {
     if (!now) return this.store.remove(key);
-    const published = publishedOf(now);
-    if (!published || published.digest === (before && publishedOf(before))?.digest) return;
+    const published = publishedArtifactOf(now);
+    if (!published || published.digest === (before && publishedArtifactOf(before))?.digest) return;
     if (before) this.replacedAt.set(key, performance.now());
     // Fetched while the remote still has it, so that this replica can serve it, or take over, with the remote away.
     if (!this.coordinator.isLeader) {
       await this.artifacts.locate(now).catch((error: unknown) => log.warn({ source: key }, messageOf(error)));
     }
-    await this.store.collect(key, publishedOf(this.cache.get(key) ?? now)?.file, true);
+    await this.store.collect(key, publishedArtifactOf(this.cache.get(key) ?? now)?.file, true);
   }
 
   private async sweep(): Promise<void> {
@@ -68,7 +68,7 @@ export class Sources {
     for (const [key, time] of this.replacedAt) if (performance.now() - time > GRACE_MS) this.replacedAt.delete(key);
     for (const key of await this.store.keys()) {
       const source = this.cache.get(key);
-      if (source) await this.store.collect(key, publishedOf(source)?.file, this.replacedAt.has(key));
+      if (source) await this.store.collect(key, publishedArtifactOf(source)?.file, this.replacedAt.has(key));
       else await this.store.remove(key);
     }
   }

@@ -13,7 +13,7 @@ export const GRACE_MS = 60_000;
 const SCRATCH = '.scratch';
 
 /** A file in the store. */
-export interface Stored {
+export interface StoredArtifact {
   file: string;
   revision: string;
   digest: string;
@@ -34,7 +34,7 @@ export function statusOf(source: KubeObject): SourceStatus {
 }
 
 /** What the source's status names, whether or not it is on this replica's disk. */
-export function publishedOf(source: KubeObject): Stored | undefined {
+export function publishedArtifactOf(source: KubeObject): StoredArtifact | undefined {
   const { path, revision, digest } = statusOf(source).artifact ?? {};
   return path && revision && digest ? { file: basename(path), revision, digest } : undefined;
 }
@@ -83,7 +83,7 @@ export class ArtifactStore {
   }
 
   /** Moves a finished file in from a scratch folder, so that nobody reads half of one. */
-  async put(key: string, from: string, file: string, revision: string): Promise<Stored> {
+  async put(key: string, from: string, file: string, revision: string): Promise<StoredArtifact> {
     const digest = `sha256:${await hashOfFile(from)}`;
     await mkdir(join(this.root, key), { recursive: true, mode: 0o700 });
     await rename(from, this.pathOf(key, file));
@@ -94,11 +94,11 @@ export class ArtifactStore {
     return (await readdir(join(this.root, key)).catch(ignoreAbsence)) ?? [];
   }
 
-  async has(key: string, { file }: Stored): Promise<boolean> {
+  async has(key: string, { file }: StoredArtifact): Promise<boolean> {
     return (await this.files(key)).includes(file);
   }
 
-  async isIntact(key: string, { file, digest }: Stored): Promise<boolean> {
+  async isIntact(key: string, { file, digest }: StoredArtifact): Promise<boolean> {
     return `sha256:${await hashOfFile(this.pathOf(key, file)).catch(ignoreAbsence)}` === digest;
   }
 

@@ -3,14 +3,14 @@ import type { HelmChartSpec, SourceStatus, SourceView } from '../../api/v1alpha1
 import { readyOf } from './status.js';
 
 /** A URL without the parts that can hold credentials. */
-export function shown(url: URL): string {
+export function safeUrl(url: URL): string {
   return `${url.protocol}//${url.host}${url.pathname}`;
 }
 
 function originOf(spec: HelmChartSpec | { url: string }): string {
   if (!('url' in spec)) return `${spec.helmRepositoryRef.name}/${spec.name}`;
   const url = URL.parse(spec.url);
-  return url?.host ? shown(url) : '(not a URL)';
+  return url?.host ? safeUrl(url) : '(not a URL)';
 }
 
 /** A source as the CLI, the API and the dashboard show it. */

@@ -4,8 +4,8 @@ import { attempt, KubeconfigError, type Fields } from './endpoint.js';
 
 const MAX_KUBECONFIG_BYTES = 1024 * 1024;
 /** A cluster with its user and context is about 100 tokens. Parsing a whole MiB of tiny ones takes seconds. */
-const MOST_TOKENS = 50_000;
-const MOST_ALIASES = 100;
+const MAX_TOKENS = 50_000;
+const MAX_ALIASES = 100;
 
 const name = z.union([z.string(), z.number().transform(String)]);
 // kubectl writes some unset keys as null, "" or {}.
@@ -72,7 +72,7 @@ function parseYaml(text: string): unknown {
       throw new KubeconfigError(`The kubeconfig is not valid YAML; correct line ${lineCounter.linePos(fault).line}.`);
     }
     checkKeys(document, lineCounter);
-    const content = attempt((): unknown => document.toJS({ maxAliasCount: MOST_ALIASES }));
+    const content = attempt((): unknown => document.toJS({ maxAliasCount: MAX_ALIASES }));
     if (content === undefined) throw aliasError();
     return content;
   });
@@ -91,10 +91,10 @@ function checkSize(text: string): void {
   let tokens = text.split('\\').length * 5;
   let aliases = 0;
   for (const token of new Lexer().lex(text)) {
-    if (++tokens > MOST_TOKENS) {
-      throw new KubeconfigError(`The kubeconfig has more than ${MOST_TOKENS} YAML tokens; ${advice}.`);
+    if (++tokens > MAX_TOKENS) {
+      throw new KubeconfigError(`The kubeconfig has more than ${MAX_TOKENS} YAML tokens; ${advice}.`);
     }
-    if (token.startsWith('*') && ++aliases > MOST_ALIASES) throw aliasError();
+    if (token.startsWith('*') && ++aliases > MAX_ALIASES) throw aliasError();
   }
 }
 

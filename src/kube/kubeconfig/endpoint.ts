@@ -27,7 +27,7 @@ export type Fields = Record<string, unknown>;
 
 const PROXY_PROTOCOLS = ['http:', 'https:', 'socks5:'];
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
-const MOST_CERTIFICATES = 500;
+const MAX_CERTIFICATES = 500;
 /** What `kubectl config view` prints in place of credentials. */
 const PLACEHOLDERS = ['REDACTED', 'DATA+OMITTED'];
 
@@ -110,9 +110,9 @@ function proxyOf(cluster: Fields): string | undefined {
 
 function firstCertificate(pem: string, key: string): X509Certificate {
   const blocks = pem.match(CERTIFICATE) ?? [];
-  if (blocks.length > MOST_CERTIFICATES) {
+  if (blocks.length > MAX_CERTIFICATES) {
     throw new KubeconfigError(
-      `The kubeconfig's ${key} has more than ${MOST_CERTIFICATES} certificates; keep those of this cluster.`,
+      `The kubeconfig's ${key} has more than ${MAX_CERTIFICATES} certificates; keep those of this cluster.`,
     );
   }
   const [first] = attempt(() => blocks.map((block) => new X509Certificate(block))) ?? [];

@@ -3,13 +3,13 @@ import { z } from 'zod';
 import type { ExecPlugin } from '../../config/settings.js';
 import { type Endpoint, KubeconfigError } from './endpoint.js';
 
-const MOST_WORDS = 100;
+const MAX_WORDS = 100;
 const word = z
   .union([z.string(), z.number().transform(String)])
   .pipe(z.string().max(4096))
   .refine((text) => !text.includes('\0'));
 const listOf = <T extends z.ZodType>(entry: T): z.ZodType<z.output<T>[]> =>
-  z.preprocess((list) => list ?? [], z.array(entry).max(MOST_WORDS));
+  z.preprocess((list) => list ?? [], z.array(entry).max(MAX_WORDS));
 
 const execSchema = z.object({
   apiVersion: z.enum(['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1']),

@@ -7,7 +7,7 @@ const LOCAL_TIMEOUT_MS = 120_000;
 const MAX_LISTING_BYTES = 64 * 2 ** 20;
 const DISK_CHECK_MS = 200;
 
-const ALWAYS: [string, string][] = [
+const BASE_CONFIG: [string, string][] = [
   ['protocol.allow', 'never'],
   ['protocol.http.allow', 'always'],
   ['protocol.https.allow', 'always'],
@@ -43,7 +43,7 @@ export class Clone {
   }
 
   configure(settings: [name: string, value: string][]): Promise<void> {
-    const lines = [...ALWAYS, ...settings].map(([name, value]) => {
+    const lines = [...BASE_CONFIG, ...settings].map(([name, value]) => {
       const [, section, subsection, key] = /^(\w+)\.(?:(\w+)\.)?(\w+)$/.exec(name) ?? [];
       return `[${section}${subsection ? ` "${subsection}"` : ''}]\n${key} = ${JSON.stringify(value)}`;
     });
@@ -68,7 +68,7 @@ export class Clone {
     const { code, stdout, stderr } = await this.run(args, options);
     if (code === 0) return stdout;
     const [cause = ''] = stderr.replaceAll(this.folder, '').trim().split('\n');
-    throw new SourceFailure(`The commit cannot be read: ${cause}`, { lasting: cause.includes('invalid path') });
+    throw new SourceFailure(`The commit cannot be read: ${cause}`, { permanent: cause.includes('invalid path') });
   }
 
   async hasCommit(sha: string): Promise<boolean> {

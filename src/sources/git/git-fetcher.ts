@@ -3,12 +3,12 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import type { GitRepositorySpec } from '../../api/v1alpha1/sources.js';
 import { plainHash } from '../../core/model/marks.js';
 import { readyOf } from '../../core/source/status.js';
-import { shown } from '../../core/source/view.js';
+import { safeUrl } from '../../core/source/view.js';
 import { readSecret, type SecretValues } from '../credentials.js';
 import { SourceFailure } from '../failure.js';
-import { type Fetcher, type FetchParts, type Memory, withTimeout } from '../fetcher.js';
+import { type Fetcher, type FetchContext, type FetchCache, withTimeout } from '../fetcher.js';
 import { parseUrl } from '../network.js';
-import { publishedOf, sourceKeyOf, type Stored } from '../store.js';
+import { publishedArtifactOf, sourceKeyOf, type StoredArtifact } from '../store.js';
 import { Clone } from './clone.js';
 import { writeArchive } from './pack.js';
 import { resolveRef, SHA, type GitTarget } from './refs.js';
@@ -19,23 +19,23 @@ import { verifyCommit } from './signature.js';
 const DOWNLOAD_PER_ARTIFACT_BYTE = 5;
 const WHOLE_HISTORY = ['+refs/heads/*:refs/all/heads/*', '+refs/tags/*:refs/all/tags/*'];
 /** The server would not do it this way, and may another. */
-const DECLINED = /shallow|not our ref|unadvertised|find remote ref/;
+const SHALLOW_FETCH_REFUSED = /shallow|not our ref|unadvertised|find remote ref/;
 
 const specOf = (source: KubeObject): GitRepositorySpec => source.spec as GitRepositorySpec;
 
 export class GitFetcher implements Fetcher {
-  constructor(private readonly parts: FetchParts) {}
+  constructor(private readonly context: FetchContext) {}
 
-  async latest(source: KubeObject, memory: Memory): Promise<Stored> {
+  async latest(source: KubeObject, cache: FetchCache): Promise<StoredArtifact> {
     const keys = await this.trustedKeys(source);
-    return this.visit(source, memory.abandoned, async (clone, remote) => {
+    return this.visit(source, cache.abandoned, async (clone, remote) => {
       const target = await resolveRef(remote, specOf(source).ref);
       const revision = `${target.name}/${target.sha}`;
-      const published = publishedOf(source);
+      const published = publishedArtifactOf(source);
       const isCurrent = !keys && readyOf(source)?.status === 'True' && published?.revision === revision;
-      return memory.once(source, plainHash([target, keys], 32), async () => {
+      return cache.once(source, plainHash([target, keys], 32), async () => {
         // The memory is empty after a restart, but status and the disk are not.
-        if (isCurrent && (await this.parts.store.isIntact(sourceKeyOf(source), published))) return published;
+        if (isCurrent && (await this.context.store.isIntact(sourceKeyOf(source), published))) return published;
         await this.fetchTarget(clone, remote, target);
         if (keys) await verifyCommit(target.sha, await clone.output(['cat-file', 'commit', target.sha]), keys);
         return this.keep(source, clone, target.sha, revision);
@@ -43,7 +43,7 @@ export class GitFetcher implements Fetcher {
     });
   }
 
-  again(source: KubeObject, revision: string): Promise<Stored> {
+  again(source: KubeObject, revision: string): Promise<StoredArtifact> {
     const sha = revision.slice(revision.lastIndexOf('/') + 1);
     return this.visit(source, undefined, async (clone, remote) => {
       if (!SHA.test(sha)) throw new SourceFailure('The revision names no commit');
@@ -56,20 +56,20 @@ export class GitFetcher implements Fetcher {
     const { verify } = specOf(source);
     const reason = 'VerificationFailed';
     if (verify && !verify.secretRef) throw new SourceFailure('spec.verify needs a secretRef with keys', { reason });
-    return verify?.secretRef && readSecret(this.parts.hub, source, verify.secretRef.name, reason);
+    return verify?.secretRef && readSecret(this.context.hub, source, verify.secretRef.name, reason);
   }
 
   private async visit(
     source: KubeObject,
     abandoned: AbortSignal | undefined,
-    work: (clone: Clone, remote: GitRemote) => Promise<Stored>,
-  ): Promise<Stored> {
-    const { hub, settings, store, stopping } = this.parts;
+    work: (clone: Clone, remote: GitRemote) => Promise<StoredArtifact>,
+  ): Promise<StoredArtifact> {
+    const { hub, settings, store, stopping } = this.context;
     const { url: address, secretRef, timeout = '20s' } = specOf(source);
     const url = parseUrl(address, ['http', 'https', 'ssh']);
     const secret = secretRef && (await readSecret(hub, source, secretRef.name));
     return store.inScratch((folder) =>
-      withTimeout(timeout, shown(url), [stopping, abandoned], async (signal) => {
+      withTimeout(timeout, safeUrl(url), [stopping, abandoned], async (signal) => {
         const clone = new Clone(folder, stopping);
         const remote = new GitRemote(clone, url, secret, settings.sourceHosts, signal);
         await remote.open();
@@ -84,14 +84,14 @@ export class GitFetcher implements Fetcher {
     await this.init(clone, sha);
     await this.download(clone, remote, ['origin', refspec]);
     const { code } = await clone.run(['merge-base', '--is-ancestor', sha, 'refs/wanted']);
-    if (code !== 0) throw new SourceFailure(`The commit ${sha} is not on the branch ${name}`, { lasting: true });
+    if (code !== 0) throw new SourceFailure(`The commit ${sha} is not on the branch ${name}`, { permanent: true });
   }
 
   /** Tries the cheap way, and then the whole history: the ref may have moved, or the server may be an old one. */
   private async fetch(clone: Clone, remote: GitRemote, sha: string, refspec: string): Promise<void> {
     await this.init(clone, sha);
     await this.download(clone, remote, ['--depth=1', 'origin', refspec]).catch((error: unknown) => {
-      if (!(error instanceof RemoteFailure && DECLINED.test(error.stderr))) throw error;
+      if (!(error instanceof RemoteFailure && SHALLOW_FETCH_REFUSED.test(error.stderr))) throw error;
     });
     if (await clone.hasCommit(sha)) return;
     const isShallow = (await clone.output(['rev-parse', '--is-shallow-repository'])).includes('true');
@@ -104,14 +104,14 @@ export class GitFetcher implements Fetcher {
   }
 
   private async download(clone: Clone, remote: GitRemote, args: string[]): Promise<void> {
-    await clone.withDiskLimit(this.parts.settings.maxArtifactBytes * DOWNLOAD_PER_ARTIFACT_BYTE, (signal) =>
+    await clone.withDiskLimit(this.context.settings.maxArtifactBytes * DOWNLOAD_PER_ARTIFACT_BYTE, (signal) =>
       remote.run(['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', ...args], signal),
     );
   }
 
-  private async keep(source: KubeObject, clone: Clone, sha: string, revision: string): Promise<Stored> {
+  private async keep(source: KubeObject, clone: Clone, sha: string, revision: string): Promise<StoredArtifact> {
     const archive = join(clone.folder, 'archive');
-    await writeArchive(clone, sha, archive, this.parts.settings.maxArtifactBytes);
-    return this.parts.store.put(sourceKeyOf(source), archive, `${sha}.tar.gz`, revision);
+    await writeArchive(clone, sha, archive, this.context.settings.maxArtifactBytes);
+    return this.context.store.put(sourceKeyOf(source), archive, `${sha}.tar.gz`, revision);
   }
 }

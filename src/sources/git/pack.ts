@@ -17,7 +17,7 @@ const ADVICE = `list what is not needed in ${IGNORE_FILE}`;
 const LINK_MODE = '120000';
 
 /** A change to this list changes the digests of existing revisions. */
-const LEFT_OUT = [
+const ALWAYS_IGNORED = [
   ...['.gitignore', '.gitmodules', '.gitattributes'],
   ...['*.jpg', '*.jpeg', '*.gif', '*.png', '*.wmv', '*.flv', '*.tar.gz', '*.zip'],
   ...['.github/', '.circleci/', '.travis.yml', '.gitlab-ci.yml', '.goreleaser.yml', '.sops.yaml', '.flux.yaml'],
@@ -29,7 +29,7 @@ interface Blob extends TreeEntry {
   size: number;
 }
 
-const broken = (message: string): SourceFailure => new SourceFailure(message, { lasting: true });
+const permanentFailure = (message: string): SourceFailure => new SourceFailure(message, { permanent: true });
 const recordsOf = (output: Buffer): string[] => output.toString().split('\0').slice(0, -1);
 
 async function blobsOf(clone: Clone, sha: string): Promise<Blob[]> {
@@ -57,10 +57,10 @@ async function* contentsOf<T extends Blob>(clone: Clone, blobs: T[]): AsyncGener
 /** Git itself applies the rules, so that they mean exactly what they do in a .gitignore. */
 async function withoutIgnored(clone: Clone, sha: string, blobs: Blob[]): Promise<Blob[]> {
   const own = blobs.filter(({ path, mode }) => path === IGNORE_FILE && mode !== LINK_MODE);
-  if (own.some(({ size }) => size > MAX_IGNORE_BYTES)) throw broken(`${IGNORE_FILE} is larger than 1 MiB`);
-  const rules = [...LEFT_OUT];
+  if (own.some(({ size }) => size > MAX_IGNORE_BYTES)) throw permanentFailure(`${IGNORE_FILE} is larger than 1 MiB`);
+  const rules = [...ALWAYS_IGNORED];
   for await (const [, content] of contentsOf(clone, own)) rules.push(decodeSecretValue(content));
-  if (rules.at(-1)?.includes('\0')) throw broken(`${IGNORE_FILE} is not UTF-8 text: save it as UTF-8`);
+  if (rules.at(-1)?.includes('\0')) throw permanentFailure(`${IGNORE_FILE} is not UTF-8 text: save it as UTF-8`);
   await clone.write('ignore', rules.join('\n'));
   await clone.output(['read-tree', sha]);
   const listing = await clone.output(['ls-files', '-z', '--cached', '--ignored', '--exclude-from=ignore']);
@@ -73,14 +73,15 @@ async function filesOf(clone: Clone, sha: string, maxBytes: number): Promise<Blo
   const blobs = await withoutIgnored(clone, sha, await blobsOf(clone, sha));
   const links = blobs.filter(({ mode }) => mode === LINK_MODE);
   const overlong = links.find(({ size }) => size > MAX_LINK_BYTES);
-  if (overlong) throw broken(`The symbolic link ${overlong.path} in ${commit} has too long a target`);
+  if (overlong) throw permanentFailure(`The symbolic link ${overlong.path} in ${commit} has too long a target`);
   for await (const [link, target] of contentsOf(clone, links)) link.target = target.toString();
 
   const layout = layOut(blobs, MAX_PATHS);
   if ('fault' in layout) {
-    if (layout.fault === 'tooMany') throw broken(`The ${commit} has over ${MAX_PATHS} files and folders: ${ADVICE}`);
+    if (layout.fault === 'tooMany')
+      throw permanentFailure(`The ${commit} has over ${MAX_PATHS} files and folders: ${ADVICE}`);
     const link = `The symbolic link ${layout.path} in ${commit}`;
-    throw broken(`${link} leads outside the repository: remove it, or list it in ${IGNORE_FILE}`);
+    throw permanentFailure(`${link} leads outside the repository: remove it, or list it in ${IGNORE_FILE}`);
   }
   const files = layout.files.map(({ path, entry }) => ({ ...entry, path }));
   if (files.reduce((sum, { size }) => sum + size, 0) <= maxBytes) return files;

@@ -1,10 +1,10 @@
 import { isIP } from 'node:net';
 import { unescape } from 'node:querystring';
 import { getCACertificates } from 'node:tls';
-import { shown } from '../../core/source/view.js';
+import { safeUrl } from '../../core/source/view.js';
 import { badSecret, httpCredentials, type SecretValues } from '../credentials.js';
 import { SourceFailure } from '../failure.js';
-import { type Access, addressesOf, get } from '../network.js';
+import { type HttpAccess, addressesOf, get } from '../network.js';
 import type { Clone } from './clone.js';
 
 const REFS = '/info/refs';
@@ -43,14 +43,16 @@ export class RemoteFailure extends SourceFailure {
     const own = stderr.split(/[\r\n]+/).find((line) => line.trim() !== '' && !line.startsWith('remote:'));
     const said = (own ?? 'git failed').replace(/^(fatal|error): (unable to access '.*?': )?/, '');
     const cause = CAUSES.find(([pattern]) => pattern.test(stderr))?.[1];
-    super(`Cannot fetch ${shown(url)}: ${cause ?? hidden.reduce((text, part) => text.replaceAll(part, '***'), said)}`);
+    super(
+      `Cannot fetch ${safeUrl(url)}: ${cause ?? hidden.reduce((text, part) => text.replaceAll(part, '***'), said)}`,
+    );
   }
 }
 
 /** Points a clone's `origin` at a repository, at addresses that were checked, and runs git against it. */
 export class GitRemote {
-  private access: Access | undefined;
-  private spareAddresses: string[] = [];
+  private access: HttpAccess | undefined;
+  private untriedAddresses: string[] = [];
   private redirected = false;
 
   constructor(
@@ -84,7 +86,7 @@ export class GitRemote {
     );
     await this.clone.write('known_hosts', secret.known_hosts);
     await this.clone.configure([['remote.origin.url', `ssh://origin${url.pathname}`]]);
-    this.spareAddresses = await addressesOf(url, allowedHosts, signal);
+    this.untriedAddresses = await addressesOf(url, allowedHosts, signal);
     await this.useNextSshAddress();
   }
 
@@ -96,7 +98,7 @@ export class GitRemote {
     if (this.access && !this.redirected && /returned error: 30\d/.test(stderr)) {
       this.redirected = true;
       await this.useHttp(await this.redirectTarget(this.access), this.access);
-    } else if (this.spareAddresses.length > 0 && /connect to host/.test(stderr)) {
+    } else if (this.untriedAddresses.length > 0 && /connect to host/.test(stderr)) {
       await this.useNextSshAddress();
     } else {
       const token = this.access?.credentials.authorization?.split(' ')[1];
@@ -110,16 +112,16 @@ export class GitRemote {
     return this.run(args, further);
   }
 
-  private async redirectTarget(access: Access): Promise<URL> {
-    const refs = new URL(`${shown(this.url).replace(/\/+$/, '')}${REFS}?service=git-upload-pack`);
-    const target = await get(refs, access, { 'git-protocol': 'version=2' }, (_, reached) => shown(reached));
+  private async redirectTarget(access: HttpAccess): Promise<URL> {
+    const refs = new URL(`${safeUrl(this.url).replace(/\/+$/, '')}${REFS}?service=git-upload-pack`);
+    const target = await get(refs, access, { 'git-protocol': 'version=2' }, (_, reached) => safeUrl(reached));
     if (target.endsWith(REFS)) return new URL(target.slice(0, -REFS.length));
-    throw new SourceFailure(`${shown(this.url)} redirects to a page that is not a Git repository, such as a sign-in`);
+    throw new SourceFailure(`${safeUrl(this.url)} redirects to a page that is not a Git repository, such as a sign-in`);
   }
 
-  private async useHttp(url: URL, { credentials, origin }: Access): Promise<void> {
+  private async useHttp(url: URL, { credentials, origin }: HttpAccess): Promise<void> {
     const addresses = await addressesOf(url, this.allowedHosts, this.signal);
-    const settings: [string, string][] = [['remote.origin.url', shown(url)]];
+    const settings: [string, string][] = [['remote.origin.url', safeUrl(url)]];
     if (!url.hostname.startsWith('[')) {
       const port = url.port || (url.protocol === 'https:' ? 443 : 80);
       const pinned = addresses.map((address) => (isIP(address) === 6 ? `[${address}]` : address));
@@ -142,11 +144,11 @@ export class GitRemote {
     const user = unescape(this.url.username) || 'git';
     if (!/^\w[-.@+\w]*$/.test(user)) throw new SourceFailure('The user in spec.url is not a valid name');
     const target = [
-      `HostName ${this.spareAddresses.shift()}`,
+      `HostName ${this.untriedAddresses.shift()}`,
       `Port ${port}`,
       `User ${user}`,
       `HostKeyAlias ${port === '22' ? host : `[${host}]:${port}`}`,
-      `ConnectTimeout ${this.spareAddresses.length > 0 ? 5 : 300}`,
+      `ConnectTimeout ${this.untriedAddresses.length > 0 ? 5 : 300}`,
     ];
     return this.clone.write('ssh_config', [...target, ...SSH_OPTIONS].join('\n'));
   }

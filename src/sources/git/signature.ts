@@ -6,7 +6,7 @@ const KEY_BLOCK = /-----BEGIN PGP PUBLIC KEY BLOCK-----[^]*?-----END PGP PUBLIC 
 const SIGNATURE_HEADER = /(?<=\n)gpgsig(?:-sha256)? ([^\n]*\n(?: [^\n]*\n)*)/;
 
 const refused = (message: string): SourceFailure =>
-  new SourceFailure(message, { reason: 'VerificationFailed', lasting: true });
+  new SourceFailure(message, { reason: 'VerificationFailed', permanent: true });
 
 /** Rejects unless the commit object was signed by one of the keys in the Secret. */
 export async function verifyCommit(sha: string, object: Buffer, secret: SecretValues): Promise<void> {

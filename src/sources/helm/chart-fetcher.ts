@@ -9,8 +9,8 @@ import { plainHash } from '../../core/model/marks.js';
 import { readyOf } from '../../core/source/status.js';
 import { highestIn, isRange } from '../../core/source/versions.js';
 import { SourceFailure } from '../failure.js';
-import type { Fetcher, FetchParts, Memory } from '../fetcher.js';
-import { fileNamePart, hashOfFile, publishedOf, sourceKeyOf, type Stored } from '../store.js';
+import type { Fetcher, FetchContext, FetchCache } from '../fetcher.js';
+import { fileNamePart, hashOfFile, publishedArtifactOf, sourceKeyOf, type StoredArtifact } from '../store.js';
 import type { RepositoryFetcher } from './repository-fetcher.js';
 
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
@@ -37,29 +37,29 @@ export class ChartFetcher implements Fetcher {
   private readonly turn = pLimit(1);
 
   constructor(
-    private readonly parts: FetchParts,
+    private readonly context: FetchContext,
     private readonly repositories: RepositoryFetcher,
   ) {}
 
-  async latest(chart: KubeObject, memory: Memory): Promise<Stored> {
+  async latest(chart: KubeObject, cache: FetchCache): Promise<StoredArtifact> {
     const repository = await this.repositoryOf(chart);
-    const index = publishedOf(repository);
+    const index = publishedArtifactOf(repository);
     if (!index) {
       const ready = readyOf(repository);
       const cause = ready?.status === 'False' ? `: ${ready.message}` : '';
       throw new SourceFailure(`The HelmRepository ${repository.metadata.name} has no index yet${cause}`);
     }
     const inputs = plainHash([index.digest, repository.metadata.uid, repository.metadata.generation], 32);
-    return memory.once(chart, inputs, async () => {
+    return cache.once(chart, inputs, async () => {
       const entry = await this.find(chart, repository, specOf(chart).version || '*');
-      const published = publishedOf(chart);
+      const published = publishedArtifactOf(chart);
       const isCurrent = published?.revision === entry.version && published.digest === digestOf(entry);
-      if (isCurrent && (await this.parts.store.isIntact(sourceKeyOf(chart), published))) return published;
-      return this.pull(chart, repository, entry, memory.abandoned);
+      if (isCurrent && (await this.context.store.isIntact(sourceKeyOf(chart), published))) return published;
+      return this.pull(chart, repository, entry, cache.abandoned);
     });
   }
 
-  async again(chart: KubeObject, revision: string): Promise<Stored> {
+  async again(chart: KubeObject, revision: string): Promise<StoredArtifact> {
     const repository = await this.repositoryOf(chart);
     return this.pull(chart, repository, await this.find(chart, repository, revision));
   }
@@ -67,7 +67,7 @@ export class ChartFetcher implements Fetcher {
   private async repositoryOf(chart: KubeObject): Promise<KubeObject> {
     const { name } = specOf(chart).helmRepositoryRef;
     const { namespace } = chart.metadata;
-    const repository = await this.parts.hub.get(HELM_REPOSITORY, { namespace, name });
+    const repository = await this.context.hub.get(HELM_REPOSITORY, { namespace, name });
     if (!repository) throw new SourceFailure(`The HelmRepository ${name} was not found in namespace ${namespace}`);
     return repository;
   }
@@ -82,16 +82,21 @@ export class ChartFetcher implements Fetcher {
     let fault = `No version of the chart ${name} is in the range "${range}": the newest is ${versions[0]}`;
     if (entries.length === 0) fault = `The chart ${name} was not found in the index of ${repository.metadata.name}`;
     if (!isRange(range)) fault = `spec.version "${range}" is not a version or a range`;
-    throw new SourceFailure(fault, { lasting: true });
+    throw new SourceFailure(fault, { permanent: true });
   }
 
-  private pull(chart: KubeObject, repository: KubeObject, entry: IndexEntry, abandoned?: AbortSignal): Promise<Stored> {
-    const { store } = this.parts;
+  private pull(
+    chart: KubeObject,
+    repository: KubeObject,
+    entry: IndexEntry,
+    abandoned?: AbortSignal,
+  ): Promise<StoredArtifact> {
+    const { store } = this.context;
     const { name } = specOf(chart);
     const what = `${name} ${entry.version}`;
     return store.inScratch(async (folder) => {
       const [address] = Array.isArray(entry.urls) ? (entry.urls as unknown[]) : [];
-      if (typeof address !== 'string') throw new SourceFailure(`The index has no URL for ${what}`, { lasting: true });
+      if (typeof address !== 'string') throw new SourceFailure(`The index has no URL for ${what}`, { permanent: true });
       const file = join(folder, 'download');
       await this.repositories.download(repository, address, { file }, abandoned);
       const [promised, digest] = [digestOf(entry), `sha256:${await hashOfFile(file)}`];

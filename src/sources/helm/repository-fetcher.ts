@@ -4,13 +4,13 @@ import { fileURLToPath } from 'node:url';
 import pLimit from 'p-limit';
 import type { KubeObject } from '../../api/kubernetes.js';
 import type { HelmRepositorySpec } from '../../api/v1alpha1/sources.js';
-import { shown } from '../../core/source/view.js';
+import { safeUrl } from '../../core/source/view.js';
 import { httpCredentials, readSecret } from '../credentials.js';
 import { SourceFailure } from '../failure.js';
-import { type Fetcher, type FetchParts, Memory, withTimeout } from '../fetcher.js';
+import { type Fetcher, type FetchContext, FetchCache, withTimeout } from '../fetcher.js';
 import { type Download, download, parseUrl } from '../network.js';
 import { ProgramError, runProgram } from '../run-program.js';
-import { hashOfFile, publishedOf, sourceKeyOf, type Stored } from '../store.js';
+import { hashOfFile, publishedArtifactOf, sourceKeyOf, type StoredArtifact } from '../store.js';
 
 // The same relative path holds from src and from dist.
 const PARSER = fileURLToPath(new URL('../../../dist/sources/helm/index-main.js', import.meta.url));
@@ -23,20 +23,20 @@ const specOf = (repository: KubeObject): HelmRepositorySpec => repository.spec a
 export class RepositoryFetcher implements Fetcher {
   /** Large indexes take turns, to bound memory, and small ones do not wait for them. */
   private readonly turns = { large: pLimit(1), small: pLimit(2) };
-  private readonly restoring = new Map<string, Promise<Stored>>();
+  private readonly restoring = new Map<string, Promise<StoredArtifact>>();
 
-  constructor(private readonly parts: FetchParts) {}
+  constructor(private readonly context: FetchContext) {}
 
-  latest(repository: KubeObject, memory: Memory): Promise<Stored> {
-    const { store } = this.parts;
+  latest(repository: KubeObject, cache: FetchCache): Promise<StoredArtifact> {
+    const { store } = this.context;
     return store.inScratch(async (folder) => {
       const file = join(folder, 'download');
-      const known = await memory.recall(repository, memory.inputs).catch(() => undefined);
-      const options = { file, compressed: true, etag: known && memory.etag };
-      const { changed, etag } = await this.download(repository, 'index.yaml', options, memory.abandoned);
+      const known = await cache.recall(repository, cache.inputs).catch(() => undefined);
+      const options = { file, compressed: true, etag: known && cache.etag };
+      const { changed, etag } = await this.download(repository, 'index.yaml', options, cache.abandoned);
       if (known && !changed) return known;
-      memory.etag = etag;
-      return memory.once(repository, await hashOfFile(file), async () => {
+      cache.etag = etag;
+      return cache.once(repository, await hashOfFile(file), async () => {
         const index = await this.parse(folder, file);
         const revision = await hashOfFile(index, 'sha1');
         return store.put(sourceKeyOf(repository), index, `index-${revision}.yaml`, revision);
@@ -45,19 +45,19 @@ export class RepositoryFetcher implements Fetcher {
   }
 
   /** A repository serves only its present index. */
-  again(repository: KubeObject): Promise<Stored> {
+  again(repository: KubeObject): Promise<StoredArtifact> {
     const key = `${repository.metadata.uid}/${repository.metadata.generation}`;
     const running =
       this.restoring.get(key) ??
-      this.latest(repository, new Memory(this.parts.store)).finally(() => this.restoring.delete(key));
+      this.latest(repository, new FetchCache(this.context.store)).finally(() => this.restoring.delete(key));
     this.restoring.set(key, running);
     return running;
   }
 
   /** The path of the index that status names or, if that is lost, of the present one. */
   async indexOf(repository: KubeObject): Promise<string> {
-    const { store } = this.parts;
-    const [key, published] = [sourceKeyOf(repository), publishedOf(repository)];
+    const { store } = this.context;
+    const [key, published] = [sourceKeyOf(repository), publishedArtifactOf(repository)];
     const index = published && (await store.isIntact(key, published)) ? published : await this.again(repository);
     return store.pathOf(key, index.file);
   }
@@ -69,23 +69,23 @@ export class RepositoryFetcher implements Fetcher {
     options: Omit<Download, 'maxBytes'>,
     abandoned?: AbortSignal,
   ): ReturnType<typeof download> {
-    const { hub, settings, stopping } = this.parts;
+    const { hub, settings, stopping } = this.context;
     const { url: text, secretRef, timeout = '60s' } = specOf(repository);
     const base = parseUrl(text, ['http', 'https']);
-    const url = URL.parse(address, shown(base).replace(/\/?$/, '/'));
+    const url = URL.parse(address, safeUrl(base).replace(/\/?$/, '/'));
     if (!url || !/^https?:$/.test(url.protocol)) {
       throw new SourceFailure("The chart's URL in the index is not http or https");
     }
     if (!URL.canParse(address) && url.origin === base.origin) url.search ||= base.search;
     const credentials = httpCredentials(base, secretRef && (await readSecret(hub, repository, secretRef.name)));
-    return withTimeout(timeout, shown(url), [stopping, abandoned], (signal) => {
+    return withTimeout(timeout, safeUrl(url), [stopping, abandoned], (signal) => {
       const access = { allowedHosts: settings.sourceHosts, origin: base.origin, credentials, signal };
       return download(url, access, { ...options, maxBytes: settings.maxArtifactBytes });
     });
   }
 
   private async parse(folder: string, file: string): Promise<string> {
-    const { stopping } = this.parts;
+    const { stopping } = this.context;
     const index = join(folder, 'index');
     const args = [...PARSER_HEAP, PARSER, file, index];
     const options = { cwd: folder, timeoutMs: PARSER_TIMEOUT_MS, maxOutputBytes: 4096, signal: stopping };
@@ -95,7 +95,7 @@ export class RepositoryFetcher implements Fetcher {
       throw new SourceFailure('index.yaml takes too much memory or time to read');
     });
     if (result.code === 0) return index;
-    if (result.code === 2) throw new SourceFailure(result.stdout.toString(), { lasting: true });
+    if (result.code === 2) throw new SourceFailure(result.stdout.toString(), { permanent: true });
     if (result.stderr.includes('ENOSPC'))
       throw new SourceFailure('The disk is full', { reason: 'StorageOperationFailed' });
     throw new SourceFailure('index.yaml is too large or too deeply nested to read');

@@ -3,7 +3,7 @@ import { MAX_OBJECTS_PER_OWNER } from '../../core/model/limits.js';
 import { ManifestError, parseDocuments, parseManifests } from '../../core/yaml/manifests.js';
 import type { ChartManifest } from '../../core/charts/chart.js';
 import type { ChartTraits } from '../../core/source/material.js';
-import { Room, unpack } from './unpack.js';
+import { UnpackBudget, unpack } from './unpack.js';
 
 const MAX_SUBCHART_DEPTH = 10;
 const SECRET_KEY = /pass|secret|token|key|credential|auth/i;
@@ -12,13 +12,13 @@ const KNOWN_META_SCHEMA =
   /^https?:\/\/json-schema\.org\/(schema|draft-0[467]\/schema|draft\/20(19-09|20-12)\/schema)#?$/;
 
 /** Every file of a chart and of the packaged charts inside it. */
-async function* filesOf(archive: Uint8Array, room: Room, depth: number): AsyncGenerator<[string, Buffer]> {
+async function* filesOf(archive: Uint8Array, budget: UnpackBudget, depth: number): AsyncGenerator<[string, Buffer]> {
   if (depth > MAX_SUBCHART_DEPTH)
     throw new ManifestError(`the chart nests packages deeper than the limit of ${MAX_SUBCHART_DEPTH}`);
-  for (const [name, content] of await unpack(archive, room)) {
+  for (const [name, content] of await unpack(archive, budget)) {
     // Helm reads either as a separator.
     const path = name.replaceAll('\\', '/');
-    if (/\/charts\/[^/]+\.tgz$/.test(posix.normalize(path))) yield* filesOf(content, room, depth + 1);
+    if (/\/charts\/[^/]+\.tgz$/.test(posix.normalize(path))) yield* filesOf(content, budget, depth + 1);
     else yield [posix.basename(path), content];
   }
 }
@@ -56,7 +56,7 @@ function secretDefaultsIn(text: string): string[] {
 
 export async function traitsOf(archive: Uint8Array): Promise<ChartTraits> {
   const traits: ChartTraits = { usesCapabilities: false, hasRemoteSchema: false, secretDefaults: [] };
-  for await (const [name, content] of filesOf(archive, new Room(), 0)) {
+  for await (const [name, content] of filesOf(archive, new UnpackBudget(), 0)) {
     if (content.includes(name === 'Chart.yaml' ? 'kubeVersion' : 'Capabilities')) traits.usesCapabilities = true;
     if (name === 'values.schema.json' && isRemoteSchema(content.toString())) traits.hasRemoteSchema = true;
     if (name === 'values.yaml')

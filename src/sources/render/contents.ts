@@ -27,10 +27,10 @@ interface Slot {
   retry?: NodeJS.Timeout;
 }
 
-/** `lasting`: reading the same artifact again would give the same. */
+/** `permanent`: reading the same artifact again would give the same. */
 interface Outcome {
   content: SourceMaterial;
-  lasting: boolean;
+  permanent: boolean;
 }
 
 function artifactKeyOf(source: KubeObject): string {
@@ -79,28 +79,28 @@ export class SourceContents {
 
   private async fill(slot: Slot, failures: number): Promise<void> {
     const started = performance.now();
-    const { content, lasting } = await this.load(slot.source, slot.path);
+    const { content, permanent } = await this.load(slot.source, slot.path);
     const tookMs = performance.now() - started;
     if (slot.listeners.size === 0) return;
-    if (!lasting)
+    if (!permanent)
       slot.retry = setTimeout(
         () => void this.fill(slot, failures + 1),
         Math.max(backoffMs(failures, 250, 30_000), restAfter(tookMs)),
       );
-    if (!lasting && failures < FAILURES_TO_REPORT && tookMs < SLOW_MS) return;
+    if (!permanent && failures < FAILURES_TO_REPORT && tookMs < SLOW_MS) return;
     // Status shows only what the leader finds, and this replica may be the only one that fails.
-    if (!lasting && content.state === 'failed' && slot.content.state === 'loading') log.warn(content.finding.message);
+    if (!permanent && content.state === 'failed' && slot.content.state === 'loading') log.warn(content.finding.message);
     slot.content = content;
     for (const listener of [...slot.listeners]) listener();
   }
 
   private async load(source: KubeObject, path: string): Promise<Outcome> {
     const named = `${describe(source.kind, source.metadata)} at ${artifactOf(source)?.revision}`;
-    const { readArtifact, isLasting } = await import('./thread.js');
+    const { readArtifact, isPermanent } = await import('./thread.js');
     let archive: Buffer | undefined;
     try {
       archive = await this.download(source);
-      return { content: await readArtifact(archive, source.kind === 'HelmChart', path), lasting: true };
+      return { content: await readArtifact(archive, source.kind === 'HelmChart', path), permanent: true };
     } catch (error) {
       const finding = archive
         ? ({ reason: 'RenderFailed', message: `${named}: ${messageOf(error)}` } as const)
@@ -110,7 +110,7 @@ export class SourceContents {
           } as const);
       return {
         content: { state: 'failed', finding },
-        lasting: isLasting(error) || (error instanceof SourceFailure && error.lasting),
+        permanent: isPermanent(error) || (error instanceof SourceFailure && error.permanent),
       };
     }
   }

@@ -17,7 +17,7 @@ export async function readFluxArtifact(source: KubeObject, settings: Settings): 
   const [, algorithm = 'sha256', expected] = /^(?:(sha1|sha256|sha384|sha512):)?([\da-f]+)$/.exec(digest) ?? [];
   if (!expected)
     throw new SourceFailure('status.artifact.digest is missing, or is not sha1, sha256, sha384 or sha512', {
-      lasting: true,
+      permanent: true,
     });
   const url = URL.parse(address);
   if (!url || !['http:', 'https:'].includes(url.protocol))

@@ -15,7 +15,7 @@ import { inScratchFolder, inThread, RENDER_TIMEOUT_MS } from './thread.js';
 const SMALL_OUTPUT_BYTES = 32 * 1024;
 const PLACE = /([\w.-]+\/(?:charts\/[\w.-]+\/)*templates\/[\w./-]+(?::\d+){0,2}|yaml: line \d+:)/;
 
-const inTurn = pLimit(2);
+const limit = pLimit(2);
 
 /** Helm quotes values, and pieces of what it has rendered. Any of them may be meant for a Secret. */
 function helmErrorOf(stderr: string, { chart, inputs }: ChartRenderRequest): string {
@@ -35,11 +35,11 @@ function helmErrorOf(stderr: string, { chart, inputs }: ChartRenderRequest): str
 }
 
 async function template(
-  order: ChartRenderRequest,
+  request: ChartRenderRequest,
   capabilities: Capabilities | undefined,
   cwd: string,
 ): Promise<Buffer> {
-  const { chart, inputs } = order;
+  const { chart, inputs } = request;
   await writeFile(join(cwd, 'chart.tgz'), chart.archive, 'base64');
   const args = [
     ...['template', '--include-crds', '--values=-', `--namespace=${inputs.namespace}`],
@@ -55,17 +55,17 @@ async function template(
     maxOutputBytes: MAX_RENDERED_BYTES,
   };
   const { code, stdout, stderr } = await runProgram('helm', args, options);
-  if (code !== 0) throw new ManifestError(helmErrorOf(stderr, order));
+  if (code !== 0) throw new ManifestError(helmErrorOf(stderr, request));
   return stdout;
 }
 
 /** Runs `helm template`, which reaches no cluster and no other host. */
 export function renderChart(
-  order: ChartRenderRequest,
+  request: ChartRenderRequest,
   capabilities: Capabilities | undefined,
 ): Promise<ChartManifest[]> {
-  return inTurn(async () => {
-    const output = (await inScratchFolder((cwd) => template(order, capabilities, cwd))).toString();
+  return limit(async () => {
+    const output = (await inScratchFolder((cwd) => template(request, capabilities, cwd))).toString();
     return output.length < SMALL_OUTPUT_BYTES ? parseHelmOutput(output) : inThread('helmOutput', output);
   });
 }

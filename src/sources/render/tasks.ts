@@ -30,15 +30,15 @@ const TASKS = {
 };
 export type Tasks = typeof TASKS;
 
-/** `lasting`: the same input would fail again. */
-export type TaskResult = { value: unknown } | { message: string; lasting: boolean };
+/** `permanent`: the same input would fail again. */
+export type TaskResult = { value: unknown } | { message: string; permanent: boolean };
 
 async function answer({ name, input }: { name: keyof Tasks; input: never }): Promise<TaskResult> {
   try {
     return { value: await TASKS[name](input) };
   } catch (error) {
     if (!(error instanceof ManifestError || error instanceof ProgramError)) throw error;
-    return { message: error.message, lasting: error instanceof ManifestError };
+    return { message: error.message, permanent: error instanceof ManifestError };
   }
 }
 

@@ -13,7 +13,7 @@ export const RENDER_TIMEOUT_MS = 60_000;
 const THREAD_TIMEOUT_MS = 2 * RENDER_TIMEOUT_MS;
 const THREAD_HEAP_MB = 1024;
 
-const inTurn = pLimit(2);
+const limit = pLimit(2);
 
 export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'fleetcast-render-')));
@@ -29,7 +29,7 @@ export function inThread<Name extends keyof Tasks>(
   name: Name,
   input: Parameters<Tasks[Name]>[0],
 ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
-  return inTurn(async () => {
+  return limit(async () => {
     const worker = new Worker(new URL('tasks.js', import.meta.url), {
       workerData: { name, input },
       resourceLimits: { maxOldGenerationSizeMb: THREAD_HEAP_MB },
@@ -38,7 +38,7 @@ export function inThread<Name extends keyof Tasks>(
     try {
       const [answer] = (await once(worker, 'message', { signal })) as [TaskResult];
       if ('value' in answer) return answer.value as Awaited<ReturnType<Tasks[Name]>>;
-      throw answer.lasting ? new ManifestError(answer.message) : new Error(answer.message);
+      throw answer.permanent ? new ManifestError(answer.message) : new Error(answer.message);
     } catch (error) {
       throw signal.aborted ? new Error(`reading it took longer than the limit of ${THREAD_TIMEOUT_MS / 1000}s`) : error;
     } finally {
@@ -53,6 +53,6 @@ export function readArtifact(archive: Buffer, isChart: boolean, path: string): P
 }
 
 /** Whether the same input would fail again. */
-export function isLasting(error: unknown): boolean {
+export function isPermanent(error: unknown): boolean {
   return error instanceof ManifestError;
 }

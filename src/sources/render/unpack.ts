@@ -21,8 +21,8 @@ function leaves(what: 'path' | 'link', name: string): ManifestError {
   return new ManifestError(`the archive has the ${what} ${name}, which leaves its folder`);
 }
 
-/** Archives inside an archive draw on the same room. */
-export class Room {
+/** Archives inside an archive draw on the same budget. */
+export class UnpackBudget {
   private bytes = MAX_UNPACKED_BYTES;
   private files = MAX_ARCHIVE_FILES;
 
@@ -57,12 +57,12 @@ function filesOf(listed: readonly ArchiveEntry[]): Files {
 }
 
 /** Reads a gzipped tarball. */
-export async function unpack(archive: Uint8Array, room = new Room()): Promise<Files> {
+export async function unpack(archive: Uint8Array, budget = new UnpackBudget()): Promise<Files> {
   const listed: ArchiveEntry[] = [];
   const entries = extract();
   const counted = async function* (chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) {
-      room.take(chunk.length, 0);
+      budget.take(chunk.length, 0);
       yield chunk;
     }
   };
@@ -71,7 +71,7 @@ export async function unpack(archive: Uint8Array, room = new Room()): Promise<Fi
       const { name, type, linkname } = entry.header;
       const path = pathWithin('', name);
       if (path === undefined) throw leaves('path', name);
-      room.take(0, 1);
+      budget.take(0, 1);
       const chunks: Buffer[] = [];
       for await (const chunk of entry) chunks.push(chunk as Buffer);
       if (type === 'file' || type === 'contiguous-file') listed.push({ path, content: Buffer.concat(chunks) });

@@ -7,7 +7,7 @@ import { parseHelmOutput, traitsOf } from '../../../src/sources/render/chart-fil
 import { readFolder } from '../../../src/sources/render/folder.js';
 import { renderChart } from '../../../src/sources/render/helm.js';
 import { Kustomization } from '../../../src/sources/render/kustomization.js';
-import { MAX_UNPACKED_BYTES, Room, unpack } from '../../../src/sources/render/unpack.js';
+import { MAX_UNPACKED_BYTES, UnpackBudget, unpack } from '../../../src/sources/render/unpack.js';
 import { configMapYaml, tarball } from '../../support/tarball.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'source-files-'));
@@ -49,9 +49,9 @@ describe('an archive', () => {
     const whole = await tarball({ 'a.yaml': a.repeat(100) });
     expect(await failure(unpack(whole.subarray(0, -20)))).toContain('not a whole tar.gz');
     expect(await failure(unpack(Buffer.from('<html>')))).toContain('not a whole tar.gz');
-    const room = new Room();
-    room.take(MAX_UNPACKED_BYTES - 1000, 0);
-    expect(await failure(unpack(whole, room))).toContain('more than the limit of 256 MiB');
+    const budget = new UnpackBudget();
+    budget.take(MAX_UNPACKED_BYTES - 1000, 0);
+    expect(await failure(unpack(whole, budget))).toContain('more than the limit of 256 MiB');
   });
 });
 
