@@ -3,7 +3,7 @@ import { rules } from './v1alpha1/common.js';
 import { CRD, crdNameOf, type KindDefinition, MEMBER_CLUSTER, OWNER_KINDS } from './kinds.js';
 import type { KubeObject } from './kubernetes.js';
 import { LOCAL, memberClusterStatus } from './v1alpha1/member-cluster.js';
-import { GIT_REPOSITORY, HELM_CHART, HELM_REPOSITORY, sourceStatus } from './v1alpha1/sources.js';
+import { SOURCE_KINDS, type SourceDefinition, sourceStatus } from './v1alpha1/sources.js';
 import { ownerStatus } from './v1alpha1/status.js';
 
 type Schema = Record<string, unknown>;
@@ -108,15 +108,14 @@ export function allCrds(): KubeObject[] {
     `${LOCAL} is the hub itself and takes no kubeconfigSecretRef`,
   ]);
   const ownerColumns = [column('State', '.status.state'), column('Clusters', '.status.progress')];
-  const sourceCrd = (kind: KindDefinition, ...columns: Schema[]): KubeObject => {
+  const sourceCrd = (kind: SourceDefinition): KubeObject => {
+    const columns = Object.entries(kind.columns).map(([name, jsonPath]) => column(name, jsonPath));
     const fetched = [column('Ready', `${READY}.status`), column('Revision', '.status.artifact.revision')];
     return crdOf(kind, sourceStatus, [...columns, ...fetched], { required: ['spec'] });
   };
   return [
     crdOf(MEMBER_CLUSTER, memberClusterStatus, memberColumns, kubeconfigRule),
     ...OWNER_KINDS.map((kind) => crdOf(kind, ownerStatus, ownerColumns, { required: ['spec'] })),
-    sourceCrd(GIT_REPOSITORY, column('URL', '.spec.url')),
-    sourceCrd(HELM_REPOSITORY, column('URL', '.spec.url')),
-    sourceCrd(HELM_CHART, column('Chart', '.spec.name'), column('Version', '.spec.version')),
+    ...SOURCE_KINDS.map(sourceCrd),
   ];
 }

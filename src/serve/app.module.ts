@@ -18,22 +18,18 @@ import { Hub } from '../kube/hub.js';
 import { ChartCollector } from '../leader/chart-collector.js';
 import { Leader } from '../leader/leader.js';
 import { QueueModule } from '../queue/queue.module.js';
-import { SOURCE_PROVIDERS } from '../sources/sources.js';
-import { SourceContents } from '../sources/render/contents.js';
-import { SourceCache } from '../sources/source-cache.js';
+import { SourcesModule } from '../sources/sources.module.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { Lifecycle } from './lifecycle.js';
 
 @Module({
-  imports: [QueueModule, CoordinationModule, HttpModule],
+  imports: [QueueModule, CoordinationModule, SourcesModule, HttpModule],
   providers: [
     Metrics,
     Registry,
     ClusterRecords,
-    ...SOURCE_PROVIDERS,
     OwnerCache,
     History,
-    SourceContents,
     Releases,
     ChartRenders,
     DesiredState,
@@ -46,7 +42,7 @@ import { Lifecycle } from './lifecycle.js';
     Lanes,
     Lifecycle,
   ],
-  exports: [Registry, OwnerCache, SourceCache, SourceContents, ChartRenders, DesiredState],
+  exports: [Registry, OwnerCache, SourcesModule, ChartRenders, DesiredState],
 })
 export class AppModule {
   static with(settings: Settings, hub: Hub): DynamicModule {

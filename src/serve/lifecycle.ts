@@ -46,9 +46,8 @@ export class Lifecycle {
   }
 
   /** Work in flight is dropped, not awaited: every write is fenced, and the next holder of a lane compares it all. */
-  async onModuleDestroy(): Promise<void> {
+  onModuleDestroy(): void {
     this.readiness.transition = 'Stopping.';
-    await this.sources.stop();
   }
 
   onApplicationShutdown(): void {

@@ -7,22 +7,15 @@ import { unescape } from 'node:querystring';
 import { pipeline } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
 import type { KubeObject } from '../api/kubernetes.js';
-import { GIT_REPOSITORY, HELM_REPOSITORY, type HelmChartSpec } from '../api/v1alpha1/sources.js';
+import { definitionOf } from '../api/v1alpha1/sources.js';
 import { Settings, SetupError } from '../config/settings.js';
 import { Hub } from '../kube/hub.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { Artifacts } from './artifacts.js';
 import { SourceCache, sourceKindOf } from './source-cache.js';
-import { ArtifactStore, fileNamePart, publishedArtifactOf, sourceKeyOf } from './store.js';
+import { ArtifactStore, publishedArtifactOf, sourceKeyOf } from './store.js';
 
 const ROUTE = /^\/([a-z]+\/[a-z0-9][-a-z0-9]*\/[a-z0-9][-.a-z0-9]*)\/([-+.\w]+)$/;
-
-/** The file name of `status.url`. */
-export function linkNameOf(source: KubeObject): string {
-  if (source.kind === GIT_REPOSITORY.kind) return 'latest.tar.gz';
-  if (source.kind === HELM_REPOSITORY.kind) return 'index.yaml';
-  return `${fileNamePart((source.spec as HelmChartSpec).name)}-latest.tgz`;
-}
 
 /** Serves artifacts without authentication, as Flux does, and therefore on a port of its own. */
 @Injectable()
@@ -54,7 +47,8 @@ export class ArtifactServer {
     this.server.close().closeAllConnections();
   }
 
-  urlOf(source: KubeObject, file: string): string {
+  /** Without `file`, the stable link to the newest artifact. */
+  urlOf(source: KubeObject, file = definitionOf(source).linkName(source.spec)): string {
     return `${this.base}/${sourceKeyOf(source)}/${file}`;
   }
 
@@ -79,18 +73,18 @@ export class ArtifactServer {
   }
 
   private async find(key: string, file: string): Promise<string | undefined> {
-    const names = (source: KubeObject): boolean => {
+    const publishes = (source: KubeObject): boolean => {
       const published = publishedArtifactOf(source);
-      return published !== undefined && [published.file, linkNameOf(source)].includes(file);
+      return published !== undefined && [published.file, definitionOf(source).linkName(source.spec)].includes(file);
     };
     const cached = this.cache.get(key);
-    if (cached && names(cached)) return this.artifacts.locate(cached);
-    // Whoever has just read the status can be ahead of this replica's watch.
+    if (cached && publishes(cached)) return this.artifacts.locate(cached);
+    // A client that has just read the status can be ahead of this replica's informer.
     const [, namespace, name] = key.split('/');
     const kind = sourceKindOf(key);
     const source = kind && (await this.hub.get(kind, { namespace, name }));
     if (!source) return undefined;
-    if (names(source)) return this.artifacts.locate(source);
+    if (publishes(source)) return this.artifacts.locate(source);
     return (await this.store.files(key)).includes(file) ? this.store.pathOf(key, file) : undefined;
   }
 }

@@ -1,35 +1,31 @@
 import { setMaxListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import pLimit from 'p-limit';
 import type { KubeObject } from '../api/kubernetes.js';
+import { definitionOf, type SourceKind } from '../api/v1alpha1/sources.js';
 import { Settings } from '../config/settings.js';
 import { ApiError, ConnectionError } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { log, messageOf } from '../telemetry/log.js';
+import { softLimit } from '../workqueue/soft-limit.js';
 import { SourceFailure } from './failure.js';
 import type { Fetcher, FetchContext, FetchCache } from './fetcher.js';
 import { ProgramError } from './run-program.js';
 import { ArtifactStore, publishedArtifactOf, sourceKeyOf, type StoredArtifact } from './store.js';
 
-const FETCHES_AT_ONCE = 8;
-/** A fetch that takes longer gives up its place, so that slow remotes hold up no other. */
-const PLACE_MS = 1000;
-/** How long a failure to fetch an artifact again answers further requests for it. */
-const FAILURE_MS = 1000;
+/** Each fetcher and its libraries are loaded on first use, since many hubs have no source. */
+const FETCHERS: Record<SourceKind, () => Promise<new (context: FetchContext) => Fetcher>> = {
+  GitRepository: async () => (await import('./git/git-fetcher.js')).GitFetcher,
+  HelmRepository: async () => (await import('./helm/repository-fetcher.js')).RepositoryFetcher,
+  HelmChart: async () => (await import('./helm/chart-fetcher.js')).ChartFetcher,
+};
 
-/** The fetchers and their libraries are loaded with the first source, since many hubs have none. */
-async function loadFetchers(context: FetchContext): Promise<Record<string, Fetcher>> {
-  const { GitFetcher } = await import('./git/git-fetcher.js');
-  const { RepositoryFetcher } = await import('./helm/repository-fetcher.js');
-  const { ChartFetcher } = await import('./helm/chart-fetcher.js');
-  const repositories = new RepositoryFetcher(context);
-  const charts = new ChartFetcher(context, repositories);
-  return { GitRepository: new GitFetcher(context), HelmRepository: repositories, HelmChart: charts };
-}
+const CONCURRENT_FETCHES = 8;
+const SLOW_FETCH_MS = 1000;
+/** After an artifact could not be restored, requests for it get the same error for this long. */
+const FAILURE_CACHE_MS = 1000;
 
-/** Any error as one that is safe to show, and that reads the same at every try. */
+/** Turns any error into one that is safe to show, and has the same message at every retry. */
 function failureOf(error: unknown): SourceFailure {
   if (error instanceof SourceFailure) return error;
   if (error instanceof ProgramError) return new SourceFailure(error.message);
@@ -48,9 +44,8 @@ function failureOf(error: unknown): SourceFailure {
 @Injectable()
 export class Artifacts {
   private readonly stopping = new AbortController();
-  private readonly places = pLimit(FETCHES_AT_ONCE);
+  private readonly limit = softLimit(CONCURRENT_FETCHES, SLOW_FETCH_MS);
   private readonly restoring = new Map<string, Promise<void>>();
-  private fetchers: Promise<Record<string, Fetcher>> | undefined;
 
   constructor(
     private readonly hub: Hub,
@@ -87,8 +82,8 @@ export class Artifacts {
   }
 
   /** Fetches the newest revision that the source asks for. */
-  latest(source: KubeObject, cache: FetchCache): Promise<StoredArtifact> {
-    return this.fetch(source, (fetcher) => fetcher.latest(source, cache));
+  fetchLatest(source: KubeObject, cache: FetchCache, superseded: AbortSignal): Promise<StoredArtifact> {
+    return this.fetch(source, (fetcher) => fetcher.fetchLatest(source, cache, superseded));
   }
 
   /** Ends the programs and downloads that are running. */
@@ -100,14 +95,14 @@ export class Artifacts {
     try {
       const key = sourceKeyOf(source);
       if (!(await this.store.isIntact(key, wanted))) {
-        const { file, digest } = await this.fetch(source, (fetcher) => fetcher.again(source, wanted.revision));
+        const { file, digest } = await this.fetch(source, (fetcher) => fetcher.fetchRevision(source, wanted.revision));
         if (file !== wanted.file || digest !== wanted.digest) {
           throw new SourceFailure('The remote now has other content than the digest in status');
         }
       }
       this.restoring.delete(job);
     } catch (error) {
-      setTimeout(() => this.restoring.delete(job), FAILURE_MS).unref();
+      setTimeout(() => this.restoring.delete(job), FAILURE_CACHE_MS).unref();
       throw error;
     }
   }
@@ -117,12 +112,10 @@ export class Artifacts {
     work: (fetcher: Fetcher) => Promise<StoredArtifact>,
   ): Promise<StoredArtifact> {
     const { hub, settings, store } = this;
-    const fetchers = await (this.fetchers ??= loadFetchers({ hub, settings, store, stopping: this.stopping.signal }));
-    const fetcher = fetchers[source.kind];
-    if (!fetcher) throw new SourceFailure(`${source.kind} is not a kind of source`);
-    const { promise, resolve, reject } = Promise.withResolvers<StoredArtifact>();
-    const run = (): Promise<void> => work(fetcher).then(resolve, (error: unknown) => reject(failureOf(error)));
-    void this.places(() => Promise.race([run(), sleep(PLACE_MS, undefined, { ref: false })]));
-    return promise;
+    const KindFetcher = await FETCHERS[definitionOf(source).kind]();
+    const fetcher = new KindFetcher({ hub, settings, store, stopping: this.stopping.signal });
+    return this.limit(() => work(fetcher)).catch((error: unknown) => {
+      throw failureOf(error);
+    });
   }
 }

@@ -3,7 +3,7 @@ import type { Settings } from '../config/settings.js';
 import { millisecondsOf } from '../api/duration.js';
 import type { Hub } from '../kube/hub.js';
 import { SourceFailure } from './failure.js';
-import { type ArtifactStore, sourceKeyOf, type StoredArtifact } from './store.js';
+import { type ArtifactStore, type StoredArtifact } from './store.js';
 
 const MAX_TIMEOUT_MS = 3600_000;
 
@@ -14,59 +14,54 @@ export interface FetchContext {
   stopping: AbortSignal;
 }
 
-/** What the last look at a source came to, so that an unchanged remote is not fetched again. */
+/** The result of the last fetch of one source, so that an unchanged remote is not fetched again. */
 export class FetchCache {
   etag: string | undefined;
-  private last: { inputs: string; outcome: StoredArtifact | SourceFailure } | undefined;
-  private readonly ending = new AbortController();
-  /** Tells a running fetch that nobody waits for it any more. */
-  readonly abandoned: AbortSignal = this.ending.signal;
+  private last: { inputs: string; result: StoredArtifact | SourceFailure } | undefined;
 
-  constructor(private readonly store: ArtifactStore) {}
+  constructor(
+    private readonly store: ArtifactStore,
+    private readonly key: string,
+  ) {}
 
-  abandon(): void {
-    this.ending.abort(new SourceFailure('The source has changed'));
+  /** The artifact of the last fetch, if that succeeded and the file is still on disk. */
+  async artifact(): Promise<StoredArtifact | undefined> {
+    const result = this.last?.result;
+    return result && !(result instanceof SourceFailure) && (await this.store.has(this.key, result))
+      ? result
+      : undefined;
   }
 
-  get inputs(): string | undefined {
-    return this.last?.inputs;
-  }
-
-  /** The last outcome, if it was for these inputs and still holds. */
-  async recall(source: KubeObject, inputs: string | undefined): Promise<StoredArtifact | undefined> {
-    const outcome = this.last?.inputs === inputs ? this.last?.outcome : undefined;
-    if (outcome instanceof SourceFailure) throw outcome;
-    return outcome && (await this.store.has(sourceKeyOf(source), outcome)) ? outcome : undefined;
-  }
-
-  async once(source: KubeObject, inputs: string, produce: () => Promise<StoredArtifact>): Promise<StoredArtifact> {
-    const known = await this.recall(source, inputs);
-    if (known) return known;
-    this.last = undefined;
-    try {
-      const outcome = await produce();
-      this.last = { inputs, outcome };
-      return outcome;
-    } catch (error) {
-      if (error instanceof SourceFailure && error.permanent) this.last = { inputs, outcome: error };
-      throw error;
+  /** Calls `fetch` unless the same inputs last gave an artifact or a permanent failure. */
+  async getOrFetch(inputs: string, fetch: () => Promise<StoredArtifact>): Promise<StoredArtifact> {
+    if (this.last?.inputs === inputs) {
+      if (this.last.result instanceof SourceFailure) throw this.last.result;
+      const artifact = await this.artifact();
+      if (artifact) return artifact;
     }
+    this.last = undefined;
+    const result = await fetch().catch((error: unknown) => {
+      if (error instanceof SourceFailure && error.permanent) this.last = { inputs, result: error };
+      throw error;
+    });
+    this.last = { inputs, result };
+    return result;
   }
 }
 
-/** How one kind of source gets into the store. */
+/** Gets the sources of one kind into the store. */
 export interface Fetcher {
-  /** The newest revision that the spec asks for. */
-  latest(source: KubeObject, cache: FetchCache): Promise<StoredArtifact>;
-  /** The given revision, as far as the remote still has it. The caller compares the digest. */
-  again(source: KubeObject, revision: string): Promise<StoredArtifact>;
+  /** The newest revision that the spec asks for. `superseded` aborts when the result is no longer needed. */
+  fetchLatest(source: KubeObject, cache: FetchCache, superseded: AbortSignal): Promise<StoredArtifact>;
+  /** The given revision, if the remote still has it. The caller compares the digest. */
+  fetchRevision(source: KubeObject, revision: string): Promise<StoredArtifact>;
 }
 
-/** Runs work on a remote, under a signal that ends it after `timeout` or with one of `further`. */
+/** Runs `work` with a signal that aborts after `timeout`, or when one of `signals` does. */
 export async function withTimeout<T>(
   timeout: string,
   remote: string,
-  further: (AbortSignal | undefined)[],
+  signals: (AbortSignal | undefined)[],
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const limit = new AbortController();
@@ -75,7 +70,7 @@ export async function withTimeout<T>(
   );
   const timer = setTimeout(() => limit.abort(late), Math.min(millisecondsOf(timeout), MAX_TIMEOUT_MS));
   try {
-    return await work(AbortSignal.any([limit.signal, ...further.filter((signal) => signal !== undefined)]));
+    return await work(AbortSignal.any([limit.signal, ...signals.filter((signal) => signal !== undefined)]));
   } finally {
     clearTimeout(timer);
   }

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../api/kubernetes.js';
-import { HELM_CHART, HELM_REPOSITORY, type HelmChartSpec } from '../api/v1alpha1/sources.js';
+import { definitionOf } from '../api/v1alpha1/sources.js';
 import { isSameJson } from '../core/model/json.js';
 import { ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
@@ -12,29 +12,34 @@ interface OwnerReference {
   controller?: boolean;
 }
 
-const { apiVersion, kind } = HELM_REPOSITORY;
-
-function ownersWanted(present: OwnerReference[], name: string, repository: KubeObject | undefined): OwnerReference[] {
-  const controller = present.find((owner) => owner.controller);
-  if (controller && (controller.apiVersion !== apiVersion || controller.kind !== kind)) return present;
-  const others = present.filter((owner) => owner !== controller);
-  // Whether a deletion takes the chart along is the garbage collector's to decide.
-  if (!repository || repository.metadata.deletionTimestamp) return controller?.name === name ? present : others;
-  const { uid } = repository.metadata;
-  if (present.some((owner) => owner.uid === uid)) return controller?.uid === uid ? present : others;
-  return [...others, { apiVersion, kind, name, uid, controller: true }];
+function ownersWanted(present: OwnerReference[], wanted: OwnerReference, owner?: KubeObject): OwnerReference[] {
+  const controller = present.find((each) => each.controller);
+  if (controller && (controller.apiVersion !== wanted.apiVersion || controller.kind !== wanted.kind)) return present;
+  const others = present.filter((each) => each !== controller);
+  // The reference to a deleted owner stays: the garbage collector decides whether its dependents are deleted too.
+  if (!owner || owner.metadata.deletionTimestamp) return controller?.name === wanted.name ? present : others;
+  const { uid } = owner.metadata;
+  if (present.some((each) => each.uid === uid)) return controller?.uid === uid ? present : others;
+  return [...others, { ...wanted, uid, controller: true }];
 }
 
-/** Makes the HelmRepository that a chart names its owner, so that the chart is deleted with it and with no other. */
-export async function tieToRepository(hub: Hub, seen: KubeObject): Promise<void> {
-  for (let chart: KubeObject | undefined = seen; chart; chart = await hub.get(HELM_CHART, seen.metadata)) {
-    const { namespace, resourceVersion } = chart.metadata;
-    const { name } = (chart.spec as HelmChartSpec).helmRepositoryRef;
-    const present = (chart.metadata.ownerReferences ?? []) as OwnerReference[];
-    // Not from the cache: the UID of a repository that has been replaced would get the chart deleted.
-    const wanted = ownersWanted(present, name, await hub.get(HELM_REPOSITORY, { namespace, name }));
+/** Makes the source that `cached` is fetched from its controller, so that it is deleted with that one and no other. */
+export async function setOwnerReference(hub: Hub, cached: KubeObject): Promise<void> {
+  const definition = definitionOf(cached);
+  for (let source: KubeObject | undefined = cached; source; source = await hub.get(definition, cached.metadata)) {
+    const ref = definition.sourceRef?.(source.spec);
+    if (!ref) return;
+    const { namespace, resourceVersion } = source.metadata;
+    const present = (source.metadata.ownerReferences ?? []) as OwnerReference[];
+    // A cache could give the UID of an owner that has been replaced, which would get the source deleted.
+    const owner = await hub.get(ref.kind, { namespace, name: ref.name });
+    const wanted = ownersWanted(
+      present,
+      { apiVersion: ref.kind.apiVersion, kind: ref.kind.kind, name: ref.name },
+      owner,
+    );
     if (isSameJson(wanted, present)) return;
     const patch = { metadata: { resourceVersion, ownerReferences: wanted } };
-    if (await hub.merge(HELM_CHART, chart.metadata, patch).catch(ignoring(409))) return;
+    if (await hub.merge(definition, source.metadata, patch).catch(ignoring(409))) return;
   }
 }

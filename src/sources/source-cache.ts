@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { CRD, crdNameOf, type KindDefinition } from '../api/kinds.js';
 import { type KubeObject, withoutManagedFields } from '../api/kubernetes.js';
-import { SOURCE_KINDS } from '../api/v1alpha1/sources.js';
+import { definitionOf, SOURCE_KINDS } from '../api/v1alpha1/sources.js';
 import { hasCode } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
@@ -23,7 +23,7 @@ export class SourceCache extends EventEmitter<{ change: [key: string, now?: Kube
     super();
   }
 
-  /** Waits for nothing: a hub that lacks these kinds, or the right to read them, must still deliver the rest. */
+  /** Does not wait for the lists: a hub that lacks these kinds, or the right to read them, must still deliver the rest. */
   start(): void {
     this.crds = SOURCE_KINDS.map(
       (kind) =>
@@ -31,7 +31,7 @@ export class SourceCache extends EventEmitter<{ change: [key: string, now?: Kube
           fieldSelector: `metadata.name=${crdNameOf(kind)}`,
           metadataOnly: true,
           keep: () => true,
-          onChange: (installed) => (installed ? this.watch(kind) : this.forget(kind)),
+          onChange: (installed) => (installed ? this.watch(kind) : this.unwatch(kind)),
           onHealth: (error) => this.report(kind, error),
         }),
     );
@@ -57,6 +57,15 @@ export class SourceCache extends EventEmitter<{ change: [key: string, now?: Kube
     return this.sources.get(sourceKindOf(key)?.kind ?? '')?.get({ namespace, name });
   }
 
+  /** The sources that are fetched from the one with this key, which need not exist. */
+  dependentsOf(key: string): KubeObject[] {
+    const [, namespace, name] = key.split('/');
+    return this.all().filter((source) => {
+      const ref = source.metadata.namespace === namespace ? definitionOf(source).sourceRef?.(source.spec) : undefined;
+      return ref && ref.name === name && ref.kind === sourceKindOf(key);
+    });
+  }
+
   put(source: KubeObject): void {
     this.sources.get(source.kind)?.put(source);
   }
@@ -74,7 +83,7 @@ export class SourceCache extends EventEmitter<{ change: [key: string, now?: Kube
     this.sources.set(kind.kind, informer);
   }
 
-  private forget({ kind }: KindDefinition): void {
+  private unwatch({ kind }: KindDefinition): void {
     const informer = this.sources.get(kind);
     informer?.stop();
     this.sources.delete(kind);
@@ -82,6 +91,6 @@ export class SourceCache extends EventEmitter<{ change: [key: string, now?: Kube
   }
 
   private report({ plural }: KindDefinition, error: Error | undefined): void {
-    if (error && !hasCode(error, 404)) log.warn(`Cannot follow ${plural} on the hub: ${error.message}`);
+    if (error && !hasCode(error, 404)) log.warn(`Cannot watch ${plural} on the hub: ${error.message}`);
   }
 }

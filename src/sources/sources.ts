@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import type { KubeObject } from '../api/kubernetes.js';
 import { Coordinator } from '../coordination/coordinator.js';
 import { log, messageOf } from '../telemetry/log.js';
@@ -8,11 +8,11 @@ import { SourceCache } from './source-cache.js';
 import { SourceReconciler } from './source-reconciler.js';
 import { ArtifactStore, GRACE_MS, publishedArtifactOf } from './store.js';
 
-const warn = (error: unknown): void => log.warn(`Cannot tidy the artifact folder: ${messageOf(error)}`);
+const warn = (error: unknown): void => log.warn(`Cannot clean up the artifact folder: ${messageOf(error)}`);
 
-/** On every replica: starts and stops the parts of this folder, and keeps the disk in step with the sources' status. */
+/** On every replica: starts and stops the handling of sources, and keeps on disk the artifacts that their status names. */
 @Injectable()
-export class Sources {
+export class Sources implements OnModuleInit, OnModuleDestroy {
   /** When each source's artifact was last replaced. */
   private readonly replacedAt = new Map<string, number>();
   private timer: NodeJS.Timeout | undefined;
@@ -24,8 +24,10 @@ export class Sources {
     private readonly artifacts: Artifacts,
     private readonly server: ArtifactServer,
     private readonly reconciler: SourceReconciler,
-  ) {
-    cache.on('change', (key, now, before) => void this.follow(key, now, before).catch(warn));
+  ) {}
+
+  onModuleInit(): void {
+    this.cache.on('change', (key, now, before) => void this.onChange(key, now, before).catch(warn));
   }
 
   async listen(): Promise<void> {
@@ -41,7 +43,8 @@ export class Sources {
     sweep();
   }
 
-  async stop(): Promise<void> {
+  /** The reconciler stops first, so that the fetches that are aborted next are not reported as failures. */
+  async onModuleDestroy(): Promise<void> {
     clearInterval(this.timer);
     this.reconciler.stop();
     this.cache.stop();
@@ -50,28 +53,26 @@ export class Sources {
     await this.store.close().catch(warn);
   }
 
-  private async follow(key: string, now: KubeObject | undefined, before: KubeObject | undefined): Promise<void> {
+  private async onChange(key: string, now: KubeObject | undefined, before: KubeObject | undefined): Promise<void> {
     if (!now) return this.store.remove(key);
     const published = publishedArtifactOf(now);
     if (!published || published.digest === (before && publishedArtifactOf(before))?.digest) return;
     if (before) this.replacedAt.set(key, performance.now());
-    // Fetched while the remote still has it, so that this replica can serve it, or take over, with the remote away.
+    // Every replica fetches the artifact at once, so that it can serve it, or become leader, while the remote is down.
     if (!this.coordinator.isLeader) {
       await this.artifacts.locate(now).catch((error: unknown) => log.warn({ source: key }, messageOf(error)));
     }
-    await this.store.collect(key, publishedArtifactOf(this.cache.get(key) ?? now)?.file, true);
+    await this.store.collectGarbage(key, publishedArtifactOf(this.cache.get(key) ?? now)?.file, true);
   }
 
   private async sweep(): Promise<void> {
-    // A source that could not be listed is not a source that is gone.
+    // While sources cannot be listed, absence from the cache does not mean that one was deleted.
     if (await this.cache.ready().then(() => false, Boolean)) return;
     for (const [key, time] of this.replacedAt) if (performance.now() - time > GRACE_MS) this.replacedAt.delete(key);
     for (const key of await this.store.keys()) {
       const source = this.cache.get(key);
-      if (source) await this.store.collect(key, publishedArtifactOf(source)?.file, this.replacedAt.has(key));
+      if (source) await this.store.collectGarbage(key, publishedArtifactOf(source)?.file, this.replacedAt.has(key));
       else await this.store.remove(key);
     }
   }
 }
-
-export const SOURCE_PROVIDERS = [ArtifactStore, Artifacts, SourceCache, ArtifactServer, SourceReconciler, Sources];

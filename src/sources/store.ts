@@ -4,11 +4,12 @@ import { mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import type { KubeObject } from '../api/kubernetes.js';
-import { SOURCE_KINDS, type SourceStatus } from '../api/v1alpha1/sources.js';
+import { SOURCE_KINDS } from '../api/v1alpha1/sources.js';
 import { Settings } from '../config/settings.js';
+import { statusOf } from '../core/source/status.js';
 import { SourceFailure } from './failure.js';
 
-/** How long a superseded artifact stays, for whoever has just read its URL. */
+/** A replaced artifact is kept this long, because a client may just have read its URL. */
 export const GRACE_MS = 60_000;
 const SCRATCH = '.scratch';
 
@@ -24,16 +25,7 @@ export function sourceKeyOf({ kind, metadata }: KubeObject): string {
   return `${kind.toLowerCase()}/${metadata.namespace}/${metadata.name}`;
 }
 
-/** Text from an index or a spec, made safe as part of a file name and a URL. */
-export function fileNamePart(text: string): string {
-  return text.replace(/[^-+.\w]/g, '_').slice(0, 100);
-}
-
-export function statusOf(source: KubeObject): SourceStatus {
-  return source.status ?? {};
-}
-
-/** What the source's status names, whether or not it is on this replica's disk. */
+/** The artifact in the source's status. It may be absent from this replica's disk. */
 export function publishedArtifactOf(source: KubeObject): StoredArtifact | undefined {
   const { path, revision, digest } = statusOf(source).artifact ?? {};
   return path && revision && digest ? { file: basename(path), revision, digest } : undefined;
@@ -103,7 +95,7 @@ export class ArtifactStore {
   }
 
   /** Keeps `current` and, if `keepPrevious`, the newest other file. One that is too new to be in status stays too. */
-  async collect(key: string, current: string | undefined, keepPrevious: boolean): Promise<void> {
+  async collectGarbage(key: string, current: string | undefined, keepPrevious: boolean): Promise<void> {
     const others = (await this.files(key)).filter((file) => file !== current).map((file) => this.pathOf(key, file));
     const timeOf = async (path: string): Promise<number> => (await stat(path).catch(ignoreAbsence))?.mtimeMs ?? 0;
     const dated = await Promise.all(others.map(async (path) => ({ path, time: await timeOf(path) })));
@@ -127,12 +119,12 @@ export class ArtifactStore {
     return keys.filter((key) => key.split('/').length === 3);
   }
 
-  /** What a killed process left there can hold credentials. */
+  /** The scratch folders that a killed process left behind can hold credentials. */
   clearScratch(): Promise<void> {
     return this.remove(SCRATCH);
   }
 
-  /** The process ends without waiting for work in flight, whose folders hold credentials. */
+  /** Removes the scratch folders in use: they hold credentials, and the process does not wait for fetches to end. */
   async close(): Promise<void> {
     this.closed = true;
     await Promise.all([...(this.settings.artifactDirIsOwn ? [this.root] : this.inUse)].map(removeFolder));

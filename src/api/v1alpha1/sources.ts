@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { duration, objectName } from './common.js';
 import type { KindDefinition } from '../kinds.js';
-import { OWN_SOURCE_API } from './source-reference.js';
 import { conditions } from './status.js';
+
+export const OWN_SOURCE_API = 'source.fluxcd.io/v1alpha1';
 
 /** Set by users on a source: a new value fetches it now. */
 export const SYNC_AT_ANNOTATION = 'source.fluxcd.io/syncAt';
@@ -85,40 +86,83 @@ export const sourceStatus = z
   .describe('What was last fetched.');
 export type SourceStatus = z.infer<typeof sourceStatus>;
 
-export const GIT_REPOSITORY: KindDefinition = {
-  apiVersion: OWN_SOURCE_API,
+/** All that is known of a kind of source outside its fetcher. */
+export interface SourceDefinition<Kind extends string = string, Spec = unknown> extends KindDefinition {
+  kind: Kind;
+  spec: z.ZodType<Spec>;
+  /** What the artifact holds. An owner can deliver a folder or a chart. */
+  content: 'folder' | 'chart' | 'index';
+  /** The reasons of the Ready condition. */
+  reasons: { success: string; failure: string };
+  /** The JSONPath of each column that `kubectl get` adds. */
+  columns: Record<string, string>;
+  /** The file name in `status.url`. */
+  linkName(spec: Spec): string;
+  /** The source that this one is fetched from, in the same namespace. Without it, the spec needs a `url`. */
+  sourceRef?(spec: Spec): { kind: KindDefinition; name: string; entry: string };
+}
+
+function define<Kind extends string, Spec>(
+  fields: Omit<SourceDefinition<Kind, Spec>, 'apiVersion' | 'namespaced' | 'shortNames'>,
+): SourceDefinition<Kind> {
+  return { apiVersion: OWN_SOURCE_API, namespaced: true, shortNames: [], ...fields };
+}
+
+export const GIT_REPOSITORY = define({
   kind: 'GitRepository',
   plural: 'gitrepositories',
-  namespaced: true,
-  shortNames: [],
   description: 'Follows a branch, tag or commit of a Git repository, and keeps its files as an artifact.',
   spec: gitRepositorySpec,
-};
+  content: 'folder',
+  reasons: { success: 'GitOperationSucceed', failure: 'GitOperationFailed' },
+  columns: { URL: '.spec.url' },
+  linkName: () => 'latest.tar.gz',
+});
 
-export const HELM_REPOSITORY: KindDefinition = {
-  apiVersion: OWN_SOURCE_API,
+export const HELM_REPOSITORY = define({
   kind: 'HelmRepository',
   plural: 'helmrepositories',
-  namespaced: true,
-  shortNames: [],
   description: 'Follows the index of a Helm repository.',
   spec: helmRepositorySpec,
-};
+  content: 'index',
+  reasons: { success: 'IndexationSucceed', failure: 'IndexationFailed' },
+  columns: { URL: '.spec.url' },
+  linkName: () => 'index.yaml',
+});
 
-export const HELM_CHART: KindDefinition = {
-  apiVersion: OWN_SOURCE_API,
+export const HELM_CHART = define({
   kind: 'HelmChart',
   plural: 'helmcharts',
-  namespaced: true,
-  shortNames: [],
   description: 'Follows a version range of one chart in a HelmRepository, and keeps its package as an artifact.',
   spec: helmChartSpec,
-};
+  content: 'chart',
+  reasons: { success: 'ChartPullSucceeded', failure: 'ChartPullFailed' },
+  columns: { Chart: '.spec.name', Version: '.spec.version' },
+  linkName: ({ name }) => `${fileNamePart(name)}-latest.tgz`,
+  sourceRef: ({ helmRepositoryRef, name }) => ({ kind: HELM_REPOSITORY, name: helmRepositoryRef.name, entry: name }),
+});
 
 export const SOURCE_KINDS = [GIT_REPOSITORY, HELM_REPOSITORY, HELM_CHART];
+export type SourceKind = (typeof SOURCE_KINDS)[number]['kind'];
+
+export function definitionOf(source: { kind: string }): SourceDefinition<SourceKind> {
+  const definition = SOURCE_KINDS.find(({ kind }) => kind === source.kind);
+  if (!definition) throw new Error(`${source.kind} is not a kind of source`);
+  return definition;
+}
+
+/** Also for a source that Flux fetches: its kinds have the same names, and those that only Flux has hold folders. */
+export function holdsChart(source: { kind: string } | undefined): boolean {
+  return SOURCE_KINDS.some(({ kind, content }) => kind === source?.kind && content === 'chart');
+}
+
+/** Makes text from an index or a spec safe as part of a file name and a URL. */
+export function fileNamePart(text: string): string {
+  return text.replace(/[^-+.\w]/g, '_').slice(0, 100);
+}
 
 export const sourceView = z.object({
-  kind: z.enum(['GitRepository', 'HelmRepository', 'HelmChart']),
+  kind: z.enum(SOURCE_KINDS.map(({ kind }) => kind)),
   namespace: z.string(),
   name: z.string(),
   from: z.string().describe('The URL without credentials or query, or for a chart its repository and name.'),

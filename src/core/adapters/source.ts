@@ -1,5 +1,6 @@
 import type { ClusterPropagationSpec } from '../../api/v1alpha1/propagation.js';
-import { MAX_RELEASE_NAME_LENGTH, OWN_SOURCE_API } from '../../api/v1alpha1/source-reference.js';
+import { MAX_RELEASE_NAME_LENGTH } from '../../api/v1alpha1/source-reference.js';
+import { holdsChart, OWN_SOURCE_API } from '../../api/v1alpha1/sources.js';
 import type { Finding, Owner } from '../model/model.js';
 
 export function sourceProblem(
@@ -13,7 +14,7 @@ export function sourceProblem(
   }
   if (own === undefined && source.namespace === undefined)
     return { reason: 'ReferenceNotFound', message: `source needs the namespace of the ${source.kind}` };
-  if (source.kind !== 'HelmChart' || !(placement.namespaces ?? placement.namespaceSelector)) return undefined;
+  if (!holdsChart(source) || !(placement.namespaces ?? placement.namespaceSelector)) return undefined;
   return { reason: 'RenderFailed', message: 'A chart is rendered for one namespace; use spec.targetNamespace' };
 }
 

@@ -1,4 +1,5 @@
 import { groupKindOf, isCrd } from '../../api/kubernetes.js';
+import { holdsChart } from '../../api/v1alpha1/sources.js';
 import { isSelectedLocal, leftByFor, ownerHashOf, type Writer } from '../model/marks.js';
 import type { Copy, Finding, Marks, Owner, Wanted } from '../model/model.js';
 import { mayDeliver } from '../references/sharing.js';
@@ -45,8 +46,7 @@ export function ownershipOf(
     (owner.claimsNamespaces && groupKindOf(copy) === '/Namespace');
   if (free) return 'adopt';
   const whose = marks?.owner ? `was left by ${marks.owner}` : 'already exists and is not managed by Fleetcast';
-  const orLeave =
-    isCrd(copy) && owner.source?.kind === 'HelmChart' && !wanted.chartPart ? ', or spec.source.crds to Create' : '';
+  const orLeave = isCrd(copy) && holdsChart(owner.source) && !wanted.chartPart ? ', or spec.source.crds to Create' : '';
   return conflict(`${whose}; remove it, or set spec.policy.existing to Adopt${orLeave}`);
 }
 

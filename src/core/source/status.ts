@@ -1,54 +1,47 @@
 import type { Condition, KubeObject } from '../../api/kubernetes.js';
-import type { Artifact, SourceStatus } from '../../api/v1alpha1/sources.js';
+import { type Artifact, definitionOf, type SourceStatus } from '../../api/v1alpha1/sources.js';
 import { capped, withTransitionTimes } from '../status/conditions.js';
 import { MAX_MESSAGE_BYTES } from '../model/limits.js';
-
-const REASONS: Record<string, { success: string; failure: string }> = {
-  GitRepository: { success: 'GitOperationSucceed', failure: 'GitOperationFailed' },
-  HelmRepository: { success: 'IndexationSucceed', failure: 'IndexationFailed' },
-  HelmChart: { success: 'ChartPullSucceeded', failure: 'ChartPullFailed' },
-};
 
 export type FetchOutcome =
   | { state: 'starting' }
   | { state: 'fetched'; artifact: Omit<Artifact, 'lastUpdateTime'>; link: string }
   | { state: 'failed'; reason: string | undefined; message: string };
 
-/** A source's Ready condition, if it describes the current spec. */
-export function readyOf(source: KubeObject): NonNullable<SourceStatus['conditions']>[number] | undefined {
-  const { observedGeneration, conditions } = (source.status ?? {}) as SourceStatus;
-  return observedGeneration === source.metadata.generation
-    ? conditions?.find(({ type }) => type === 'Ready')
-    : undefined;
+export function statusOf(source: KubeObject): SourceStatus {
+  return source.status ?? {};
 }
 
-function conditionOf(
-  { kind, status }: KubeObject,
-  outcome: FetchOutcome,
-): Pick<Condition, 'status' | 'reason' | 'message'> {
+/** A source's Ready condition, if it describes the current spec. */
+export function readyOf(source: KubeObject): NonNullable<SourceStatus['conditions']>[number] | undefined {
+  const { observedGeneration, conditions } = statusOf(source);
+  if (observedGeneration !== source.metadata.generation) return undefined;
+  return conditions?.find(({ type }) => type === 'Ready');
+}
+
+function readyAfter(source: KubeObject, outcome: FetchOutcome): Pick<Condition, 'status' | 'reason' | 'message'> {
+  const { success, failure } = definitionOf(source).reasons;
   switch (outcome.state) {
     case 'starting':
-      return (status as SourceStatus | undefined)?.conditions === undefined
+      return statusOf(source).conditions === undefined
         ? { status: 'Unknown', reason: 'Initializing', message: 'Fetching for the first time' }
         : { status: 'Unknown', reason: 'Progressing', message: 'Fetching for the new spec' };
     case 'fetched':
+      return { status: 'True', reason: success, message: `Fetched revision: ${outcome.artifact.revision}` };
+    case 'failed':
       return {
-        status: 'True',
-        reason: REASONS[kind]?.success,
-        message: `Fetched revision: ${outcome.artifact.revision}`,
+        status: 'False',
+        reason: outcome.reason ?? failure,
+        message: capped(outcome.message, MAX_MESSAGE_BYTES),
       };
-    case 'failed': {
-      const message = capped(outcome.message, MAX_MESSAGE_BYTES);
-      return { status: 'False', reason: outcome.reason ?? REASONS[kind]?.failure, message };
-    }
   }
 }
 
 /** The status after an outcome. It equals the old one if nothing has changed, and a failure keeps the artifact. */
 export function sourceStatusOf(source: KubeObject, outcome: FetchOutcome, now: string): SourceStatus {
-  const before = (source.status ?? {}) as SourceStatus;
+  const before = statusOf(source);
   const observedGeneration = source.metadata.generation;
-  const ready = { type: 'Ready', ...conditionOf(source, outcome), observedGeneration };
+  const ready = { type: 'Ready', ...readyAfter(source, outcome), observedGeneration };
   const status = { ...before, observedGeneration, conditions: withTransitionTimes([ready], before.conditions, now) };
   if (outcome.state !== 'fetched') return status;
 

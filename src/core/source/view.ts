@@ -1,15 +1,16 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import type { HelmChartSpec, SourceStatus, SourceView } from '../../api/v1alpha1/sources.js';
-import { readyOf } from './status.js';
+import { definitionOf, type SourceView } from '../../api/v1alpha1/sources.js';
+import { readyOf, statusOf } from './status.js';
 
 /** A URL without the parts that can hold credentials. */
 export function safeUrl(url: URL): string {
   return `${url.protocol}//${url.host}${url.pathname}`;
 }
 
-function originOf(spec: HelmChartSpec | { url: string }): string {
-  if (!('url' in spec)) return `${spec.helmRepositoryRef.name}/${spec.name}`;
-  const url = URL.parse(spec.url);
+function originOf(source: KubeObject): string {
+  const ref = definitionOf(source).sourceRef?.(source.spec);
+  if (ref) return `${ref.name}/${ref.entry}`;
+  const url = URL.parse((source.spec as { url: string }).url);
   return url?.host ? safeUrl(url) : '(not a URL)';
 }
 
@@ -17,8 +18,8 @@ function originOf(spec: HelmChartSpec | { url: string }): string {
 export function sourceViewOf(source: KubeObject): SourceView {
   const { name, namespace = '' } = source.metadata;
   const { status = 'Unknown', reason = 'NotObserved', message } = readyOf(source) ?? {};
-  const { revision, lastUpdateTime } = (source.status as SourceStatus | undefined)?.artifact ?? {};
-  const from = originOf(source.spec as HelmChartSpec);
-  const [kind, ready] = [source.kind as SourceView['kind'], status as SourceView['ready']];
-  return { kind, namespace, name, from, ready, reason, message, revision, lastUpdateTime };
+  const { revision, lastUpdateTime } = statusOf(source).artifact ?? {};
+  const { kind } = definitionOf(source);
+  const ready = status as SourceView['ready'];
+  return { kind, namespace, name, from: originOf(source), ready, reason, message, revision, lastUpdateTime };
 }

@@ -1,22 +1,20 @@
 import { execFile, type ExecFileException } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
-import pLimit from 'p-limit';
 import { z } from 'zod';
+import { softLimit } from '../../workqueue/soft-limit.js';
 import { ConnectionError } from '../errors.js';
 import { attempt, type Endpoint } from './endpoint.js';
 import type { Exec } from './plugin-policy.js';
 
 export const PLUGIN_TIMING = {
   timeoutMs: 20_000,
-  /** After a failure or a refused token, so that a member in trouble does not keep a processor busy. */
-  restMs: 5000,
+  /** The least time until the plugin runs again after a failure or a refused token, which bounds its use of CPU. */
+  retryMs: 5000,
   renewBeforeMs: 60_000,
 };
 const MAX_OUTPUT_BYTES = 1024 * 1024;
 
-/** A plugin can take 100 MB, so they start in turns. One that hangs gives up its turn, and holds up no other member. */
-const turns = pLimit(4);
-const TURN_MS = 2000;
+/** A plugin can take 100 MB, so few start at once. One that hangs must not hold up other members. */
+const limit = softLimit(4, 2000);
 
 /** Its message holds nothing that the plugin printed. */
 export class PluginError extends ConnectionError {
@@ -60,7 +58,7 @@ export class PluginTokens {
   }
 
   refused(): void {
-    if (this.token && Date.now() - this.token.issuedAt >= this.timing.restMs) this.token = undefined;
+    if (this.token && Date.now() - this.token.issuedAt >= this.timing.retryMs) this.token = undefined;
   }
 
   private renew(): Promise<Token> {
@@ -70,9 +68,9 @@ export class PluginTokens {
 
   private async issue(): Promise<Token> {
     try {
-      return (this.token = this.read(await inTurn(() => this.run())));
+      return (this.token = this.read(await limit(() => this.run())));
     } catch (error) {
-      this.failure = { error: error as Error, until: Date.now() + this.timing.restMs };
+      this.failure = { error: error as Error, until: Date.now() + this.timing.retryMs };
       throw error;
     }
   }
@@ -118,12 +116,6 @@ export class PluginTokens {
       KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion, kind: 'ExecCredential', spec }),
     };
   }
-}
-
-function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    void turns(() => Promise.race([work().then(resolve, reject), sleep(TURN_MS, undefined, { ref: false })]));
-  });
 }
 
 function faultOf({ code, killed, signal }: ExecFileException): string {

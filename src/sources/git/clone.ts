@@ -12,7 +12,7 @@ const BASE_CONFIG: [string, string][] = [
   ['protocol.http.allow', 'always'],
   ['protocol.https.allow', 'always'],
   ['protocol.ssh.allow', 'always'],
-  // Git would follow one to any host.
+  // Git would follow a redirect to any host, allowed or not.
   ['http.followRedirects', 'false'],
   // So that git ends by itself if the service is killed.
   ['http.lowSpeedLimit', '1'],
@@ -71,6 +71,11 @@ export class Clone {
     throw new SourceFailure(`The commit cannot be read: ${cause}`, { permanent: cause.includes('invalid path') });
   }
 
+  /** The length of `sha` tells which hash function the remote uses. */
+  async init(sha: string): Promise<void> {
+    await this.output(['init', '--quiet', '--template=', `--object-format=${sha.length === 40 ? 'sha1' : 'sha256'}`]);
+  }
+
   async hasCommit(sha: string): Promise<boolean> {
     const { stdout } = await this.run(['cat-file', '-t', sha]);
     return stdout.toString().trim() === 'commit';
@@ -85,7 +90,7 @@ export class Clone {
       for (const name of await readdir(objects, { recursive: true })) size += (await stat(join(objects, name))).size;
       if (size > maxBytes) full.abort(tooLarge('The download from the Git server', maxBytes));
     };
-    // Git renames files meanwhile, and the next check sees them.
+    // A check fails if Git renames a file during it. The next check counts that file.
     const timer = setInterval(() => void check().catch(() => undefined), DISK_CHECK_MS);
     try {
       return await work(full.signal);

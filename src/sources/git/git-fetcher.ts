@@ -15,10 +15,10 @@ import { resolveRef, SHA, type GitTarget } from './refs.js';
 import { GitRemote, RemoteFailure } from './remote.js';
 import { verifyCommit } from './signature.js';
 
-/** A download holds ignored files too, and for `ref.commit` the history. */
+/** A download may be larger than its artifact: it holds ignored files too, and for `ref.commit` the history. */
 const DOWNLOAD_PER_ARTIFACT_BYTE = 5;
 const WHOLE_HISTORY = ['+refs/heads/*:refs/all/heads/*', '+refs/tags/*:refs/all/tags/*'];
-/** The server would not do it this way, and may another. */
+/** A server that refuses a shallow fetch, or a fetch by SHA, may still serve the whole history. */
 const SHALLOW_FETCH_REFUSED = /shallow|not our ref|unadvertised|find remote ref/;
 
 const specOf = (source: KubeObject): GitRepositorySpec => source.spec as GitRepositorySpec;
@@ -26,29 +26,29 @@ const specOf = (source: KubeObject): GitRepositorySpec => source.spec as GitRepo
 export class GitFetcher implements Fetcher {
   constructor(private readonly context: FetchContext) {}
 
-  async latest(source: KubeObject, cache: FetchCache): Promise<StoredArtifact> {
+  async fetchLatest(source: KubeObject, cache: FetchCache, superseded: AbortSignal): Promise<StoredArtifact> {
     const keys = await this.trustedKeys(source);
-    return this.visit(source, cache.abandoned, async (clone, remote) => {
+    return this.withRemote(source, superseded, async (clone, remote) => {
       const target = await resolveRef(remote, specOf(source).ref);
       const revision = `${target.name}/${target.sha}`;
       const published = publishedArtifactOf(source);
       const isCurrent = !keys && readyOf(source)?.status === 'True' && published?.revision === revision;
-      return cache.once(source, plainHash([target, keys], 32), async () => {
-        // The memory is empty after a restart, but status and the disk are not.
+      return cache.getOrFetch(plainHash([target, keys], 32), async () => {
+        // After a restart the cache is empty, but the artifact in status may still be on disk.
         if (isCurrent && (await this.context.store.isIntact(sourceKeyOf(source), published))) return published;
         await this.fetchTarget(clone, remote, target);
         if (keys) await verifyCommit(target.sha, await clone.output(['cat-file', 'commit', target.sha]), keys);
-        return this.keep(source, clone, target.sha, revision);
+        return this.storeCommit(source, clone, target.sha, revision);
       });
     });
   }
 
-  again(source: KubeObject, revision: string): Promise<StoredArtifact> {
+  fetchRevision(source: KubeObject, revision: string): Promise<StoredArtifact> {
     const sha = revision.slice(revision.lastIndexOf('/') + 1);
-    return this.visit(source, undefined, async (clone, remote) => {
+    return this.withRemote(source, undefined, async (clone, remote) => {
       if (!SHA.test(sha)) throw new SourceFailure('The revision names no commit');
       await this.fetch(clone, remote, sha, sha);
-      return this.keep(source, clone, sha, revision);
+      return this.storeCommit(source, clone, sha, revision);
     });
   }
 
@@ -59,9 +59,9 @@ export class GitFetcher implements Fetcher {
     return verify?.secretRef && readSecret(this.context.hub, source, verify.secretRef.name, reason);
   }
 
-  private async visit(
+  private async withRemote(
     source: KubeObject,
-    abandoned: AbortSignal | undefined,
+    superseded: AbortSignal | undefined,
     work: (clone: Clone, remote: GitRemote) => Promise<StoredArtifact>,
   ): Promise<StoredArtifact> {
     const { hub, settings, store, stopping } = this.context;
@@ -69,7 +69,7 @@ export class GitFetcher implements Fetcher {
     const url = parseUrl(address, ['http', 'https', 'ssh']);
     const secret = secretRef && (await readSecret(hub, source, secretRef.name));
     return store.inScratch((folder) =>
-      withTimeout(timeout, safeUrl(url), [stopping, abandoned], async (signal) => {
+      withTimeout(timeout, safeUrl(url), [stopping, superseded], async (signal) => {
         const clone = new Clone(folder, stopping);
         const remote = new GitRemote(clone, url, secret, settings.sourceHosts, signal);
         await remote.open();
@@ -81,15 +81,15 @@ export class GitFetcher implements Fetcher {
   private async fetchTarget(clone: Clone, remote: GitRemote, { name, ref, tip, sha }: GitTarget): Promise<void> {
     const refspec = `+${ref}:refs/wanted`;
     if (sha === tip) return this.fetch(clone, remote, sha, refspec);
-    await this.init(clone, sha);
+    await clone.init(sha);
     await this.download(clone, remote, ['origin', refspec]);
     const { code } = await clone.run(['merge-base', '--is-ancestor', sha, 'refs/wanted']);
     if (code !== 0) throw new SourceFailure(`The commit ${sha} is not on the branch ${name}`, { permanent: true });
   }
 
-  /** Tries the cheap way, and then the whole history: the ref may have moved, or the server may be an old one. */
+  /** Tries a shallow fetch, and then the whole history: the ref may have moved, or the server may be an old one. */
   private async fetch(clone: Clone, remote: GitRemote, sha: string, refspec: string): Promise<void> {
-    await this.init(clone, sha);
+    await clone.init(sha);
     await this.download(clone, remote, ['--depth=1', 'origin', refspec]).catch((error: unknown) => {
       if (!(error instanceof RemoteFailure && SHALLOW_FETCH_REFUSED.test(error.stderr))) throw error;
     });
@@ -99,17 +99,13 @@ export class GitFetcher implements Fetcher {
     if (!(await clone.hasCommit(sha))) throw new SourceFailure(`The repository has no commit ${sha}`);
   }
 
-  private async init(clone: Clone, sha: string): Promise<void> {
-    await clone.output(['init', '--quiet', '--template=', `--object-format=${sha.length === 40 ? 'sha1' : 'sha256'}`]);
-  }
-
   private async download(clone: Clone, remote: GitRemote, args: string[]): Promise<void> {
     await clone.withDiskLimit(this.context.settings.maxArtifactBytes * DOWNLOAD_PER_ARTIFACT_BYTE, (signal) =>
       remote.run(['fetch', '--quiet', '--no-tags', '--no-recurse-submodules', ...args], signal),
     );
   }
 
-  private async keep(source: KubeObject, clone: Clone, sha: string, revision: string): Promise<StoredArtifact> {
+  private async storeCommit(source: KubeObject, clone: Clone, sha: string, revision: string): Promise<StoredArtifact> {
     const archive = join(clone.folder, 'archive');
     await writeArchive(clone, sha, archive, this.context.settings.maxArtifactBytes);
     return this.context.store.put(sourceKeyOf(source), archive, `${sha}.tar.gz`, revision);

@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import type { KubeObject } from '../../api/kubernetes.js';
-import { HELM_REPOSITORY, type HelmChartSpec } from '../../api/v1alpha1/sources.js';
+import { fileNamePart, HELM_REPOSITORY, type HelmChartSpec } from '../../api/v1alpha1/sources.js';
 import { plainHash } from '../../core/model/marks.js';
 import { readyOf } from '../../core/source/status.js';
 import { highestIn, isRange } from '../../core/source/versions.js';
 import { SourceFailure } from '../failure.js';
 import type { Fetcher, FetchContext, FetchCache } from '../fetcher.js';
-import { fileNamePart, hashOfFile, publishedArtifactOf, sourceKeyOf, type StoredArtifact } from '../store.js';
-import type { RepositoryFetcher } from './repository-fetcher.js';
+import { hashOfFile, publishedArtifactOf, sourceKeyOf, type StoredArtifact } from '../store.js';
+import { RepositoryFetcher } from './repository-fetcher.js';
 
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 
@@ -32,16 +32,16 @@ function entriesIn(index: Buffer, name: string): IndexEntry[] {
   return JSON.parse(line.replace(/,$/, '')) as IndexEntry[];
 }
 
-export class ChartFetcher implements Fetcher {
-  /** One index is in memory at a time, however many charts wake together. */
-  private readonly turn = pLimit(1);
+/** One index is in memory at a time, however many charts are reconciled together. */
+const limit = pLimit(1);
 
+export class ChartFetcher implements Fetcher {
   constructor(
     private readonly context: FetchContext,
-    private readonly repositories: RepositoryFetcher,
+    private readonly repositories = new RepositoryFetcher(context),
   ) {}
 
-  async latest(chart: KubeObject, cache: FetchCache): Promise<StoredArtifact> {
+  async fetchLatest(chart: KubeObject, cache: FetchCache, superseded: AbortSignal): Promise<StoredArtifact> {
     const repository = await this.repositoryOf(chart);
     const index = publishedArtifactOf(repository);
     if (!index) {
@@ -50,16 +50,16 @@ export class ChartFetcher implements Fetcher {
       throw new SourceFailure(`The HelmRepository ${repository.metadata.name} has no index yet${cause}`);
     }
     const inputs = plainHash([index.digest, repository.metadata.uid, repository.metadata.generation], 32);
-    return cache.once(chart, inputs, async () => {
+    return cache.getOrFetch(inputs, async () => {
       const entry = await this.find(chart, repository, specOf(chart).version || '*');
       const published = publishedArtifactOf(chart);
       const isCurrent = published?.revision === entry.version && published.digest === digestOf(entry);
       if (isCurrent && (await this.context.store.isIntact(sourceKeyOf(chart), published))) return published;
-      return this.pull(chart, repository, entry, cache.abandoned);
+      return this.pull(chart, repository, entry, superseded);
     });
   }
 
-  async again(chart: KubeObject, revision: string): Promise<StoredArtifact> {
+  async fetchRevision(chart: KubeObject, revision: string): Promise<StoredArtifact> {
     const repository = await this.repositoryOf(chart);
     return this.pull(chart, repository, await this.find(chart, repository, revision));
   }
@@ -75,7 +75,7 @@ export class ChartFetcher implements Fetcher {
   private async find(chart: KubeObject, repository: KubeObject, range: string): Promise<IndexEntry> {
     const { name } = specOf(chart);
     const index = await this.repositories.indexOf(repository);
-    const entries = await this.turn(async () => entriesIn(await readFile(index), name));
+    const entries = await limit(async () => entriesIn(await readFile(index), name));
     const versions = entries.map(({ version }) => version);
     const found = entries[versions.indexOf(highestIn(range, versions) ?? '')];
     if (found) return found;
@@ -89,7 +89,7 @@ export class ChartFetcher implements Fetcher {
     chart: KubeObject,
     repository: KubeObject,
     entry: IndexEntry,
-    abandoned?: AbortSignal,
+    signal?: AbortSignal,
   ): Promise<StoredArtifact> {
     const { store } = this.context;
     const { name } = specOf(chart);
@@ -98,10 +98,10 @@ export class ChartFetcher implements Fetcher {
       const [address] = Array.isArray(entry.urls) ? (entry.urls as unknown[]) : [];
       if (typeof address !== 'string') throw new SourceFailure(`The index has no URL for ${what}`, { permanent: true });
       const file = join(folder, 'download');
-      await this.repositories.download(repository, address, { file }, abandoned);
-      const [promised, digest] = [digestOf(entry), `sha256:${await hashOfFile(file)}`];
-      if (promised && promised !== digest) {
-        throw new SourceFailure(`The download of ${what} does not have the digest that the index gives, ${promised}`);
+      await this.repositories.download(repository, address, { file }, signal);
+      const [expected, digest] = [digestOf(entry), `sha256:${await hashOfFile(file)}`];
+      if (expected && expected !== digest) {
+        throw new SourceFailure(`The download of ${what} does not have the digest that the index gives, ${expected}`);
       }
       if (!(await buffer(createReadStream(file, { end: 1 }))).equals(GZIP_MAGIC)) {
         throw new SourceFailure(`The download of ${what} is not a packaged chart`);

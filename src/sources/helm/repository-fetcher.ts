@@ -9,6 +9,7 @@ import { httpCredentials, readSecret } from '../credentials.js';
 import { SourceFailure } from '../failure.js';
 import { type Fetcher, type FetchContext, FetchCache, withTimeout } from '../fetcher.js';
 import { type Download, download, parseUrl } from '../network.js';
+import { SharedWork } from '../render/shared-work.js';
 import { ProgramError, runProgram } from '../run-program.js';
 import { hashOfFile, publishedArtifactOf, sourceKeyOf, type StoredArtifact } from '../store.js';
 
@@ -20,23 +21,23 @@ const LARGE_INDEX_BYTES = 4 * 2 ** 20;
 
 const specOf = (repository: KubeObject): HelmRepositorySpec => repository.spec as HelmRepositorySpec;
 
-export class RepositoryFetcher implements Fetcher {
-  /** Large indexes take turns, to bound memory, and small ones do not wait for them. */
-  private readonly turns = { large: pLimit(1), small: pLimit(2) };
-  private readonly restoring = new Map<string, Promise<StoredArtifact>>();
+/** Large indexes are parsed one at a time, to bound memory. Small ones do not wait for them. */
+const limits = { large: pLimit(1), small: pLimit(2) };
+const restores = new SharedWork();
 
+export class RepositoryFetcher implements Fetcher {
   constructor(private readonly context: FetchContext) {}
 
-  latest(repository: KubeObject, cache: FetchCache): Promise<StoredArtifact> {
+  fetchLatest(repository: KubeObject, cache: FetchCache, superseded?: AbortSignal): Promise<StoredArtifact> {
     const { store } = this.context;
     return store.inScratch(async (folder) => {
       const file = join(folder, 'download');
-      const known = await cache.recall(repository, cache.inputs).catch(() => undefined);
+      const known = await cache.artifact();
       const options = { file, compressed: true, etag: known && cache.etag };
-      const { changed, etag } = await this.download(repository, 'index.yaml', options, cache.abandoned);
+      const { changed, etag } = await this.download(repository, 'index.yaml', options, superseded);
       if (known && !changed) return known;
       cache.etag = etag;
-      return cache.once(repository, await hashOfFile(file), async () => {
+      return cache.getOrFetch(await hashOfFile(file), async () => {
         const index = await this.parse(folder, file);
         const revision = await hashOfFile(index, 'sha1');
         return store.put(sourceKeyOf(repository), index, `index-${revision}.yaml`, revision);
@@ -44,21 +45,19 @@ export class RepositoryFetcher implements Fetcher {
     });
   }
 
-  /** A repository serves only its present index. */
-  again(repository: KubeObject): Promise<StoredArtifact> {
-    const key = `${repository.metadata.uid}/${repository.metadata.generation}`;
-    const running =
-      this.restoring.get(key) ??
-      this.latest(repository, new FetchCache(this.context.store)).finally(() => this.restoring.delete(key));
-    this.restoring.set(key, running);
-    return running;
+  /** A repository serves only its current index, whatever revision is asked for. */
+  fetchRevision(repository: KubeObject): Promise<StoredArtifact> {
+    const { uid, generation } = repository.metadata;
+    const cache = new FetchCache(this.context.store, sourceKeyOf(repository));
+    return restores.run(`${uid}/${generation}`, () => this.fetchLatest(repository, cache));
   }
 
-  /** The path of the index that status names or, if that is lost, of the present one. */
+  /** The path of the index that status names or, if that is lost, of the current one. */
   async indexOf(repository: KubeObject): Promise<string> {
     const { store } = this.context;
     const [key, published] = [sourceKeyOf(repository), publishedArtifactOf(repository)];
-    const index = published && (await store.isIntact(key, published)) ? published : await this.again(repository);
+    const index =
+      published && (await store.isIntact(key, published)) ? published : await this.fetchRevision(repository);
     return store.pathOf(key, index.file);
   }
 
@@ -67,7 +66,7 @@ export class RepositoryFetcher implements Fetcher {
     repository: KubeObject,
     address: string,
     options: Omit<Download, 'maxBytes'>,
-    abandoned?: AbortSignal,
+    superseded?: AbortSignal,
   ): ReturnType<typeof download> {
     const { hub, settings, stopping } = this.context;
     const { url: text, secretRef, timeout = '60s' } = specOf(repository);
@@ -78,7 +77,7 @@ export class RepositoryFetcher implements Fetcher {
     }
     if (!URL.canParse(address) && url.origin === base.origin) url.search ||= base.search;
     const credentials = httpCredentials(base, secretRef && (await readSecret(hub, repository, secretRef.name)));
-    return withTimeout(timeout, safeUrl(url), [stopping, abandoned], (signal) => {
+    return withTimeout(timeout, safeUrl(url), [stopping, superseded], (signal) => {
       const access = { allowedHosts: settings.sourceHosts, origin: base.origin, credentials, signal };
       return download(url, access, { ...options, maxBytes: settings.maxArtifactBytes });
     });
@@ -89,8 +88,8 @@ export class RepositoryFetcher implements Fetcher {
     const index = join(folder, 'index');
     const args = [...PARSER_HEAP, PARSER, file, index];
     const options = { cwd: folder, timeoutMs: PARSER_TIMEOUT_MS, maxOutputBytes: 4096, signal: stopping };
-    const turn = (await stat(file)).size > LARGE_INDEX_BYTES ? this.turns.large : this.turns.small;
-    const result = await turn(() => runProgram(process.execPath, args, options)).catch((error: unknown) => {
+    const limit = (await stat(file)).size > LARGE_INDEX_BYTES ? limits.large : limits.small;
+    const result = await limit(() => runProgram(process.execPath, args, options)).catch((error: unknown) => {
       if (!(error instanceof ProgramError) || error.fault === 'start') throw error;
       throw new SourceFailure('index.yaml takes too much memory or time to read');
     });

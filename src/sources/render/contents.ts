@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { KubeObject } from '../../api/kubernetes.js';
 import { FLUX_SOURCE_API } from '../../api/v1alpha1/source-reference.js';
+import { holdsChart } from '../../api/v1alpha1/sources.js';
 import { Settings } from '../../config/settings.js';
 import { describe } from '../../core/model/model.js';
 import { artifactOf, type SourceMaterial } from '../../core/source/material.js';
@@ -100,7 +101,7 @@ export class SourceContents {
     let archive: Buffer | undefined;
     try {
       archive = await this.download(source);
-      return { content: await readArtifact(archive, source.kind === 'HelmChart', path), permanent: true };
+      return { content: await readArtifact(archive, holdsChart(source), path), permanent: true };
     } catch (error) {
       const finding = archive
         ? ({ reason: 'RenderFailed', message: `${named}: ${messageOf(error)}` } as const)
