@@ -1,13 +1,15 @@
 import type { Resource } from '../api/kinds.js';
 import { type KubeObject, type Labels, withoutManagedFields } from '../api/kubernetes.js';
 import { type Lookup, type Query, queryKeyOf } from '../api/references.js';
+import { log, messageOf } from '../telemetry/log.js';
+import { backoffMs } from '../workqueue/backoff.js';
+import { WorkQueue } from '../workqueue/work-queue.js';
 import type { KubeClient } from './client.js';
 import type { Discovery } from './discovery.js';
 import { hasCode } from './errors.js';
 import { Informer } from './informer.js';
-import { backoffMs } from '../workqueue/backoff.js';
 
-/** A passing fault of the hub should not show as a missing object. */
+/** A query is reported as unavailable only after this many failures, so that a brief outage does not show in status. */
 const FAILURES_TO_REPORT = 3;
 
 export interface Subscription {
@@ -15,40 +17,47 @@ export interface Subscription {
   close(): void;
 }
 
-interface Listed {
-  name: string;
-  labels: Labels;
+/** The watch of one kind in one namespace. */
+interface Watch {
+  informer: Informer<{ name: string; labels: Labels }>;
+  /** Indexed by the name that they ask for. Those with a selector are under the empty name. */
+  queries: Map<string, Set<WatchedQuery>>;
 }
 
-interface Scope {
-  informer: Informer<Listed>;
-  /** By the name that they ask for; those with a selector are under the empty name. */
-  followers: Map<string, Set<Follower>>;
-}
-
-interface Follower {
+interface WatchedQuery {
   query: Query;
   found: Lookup;
   listeners: Set<() => void>;
-  scope?: Scope;
-  loading?: Promise<void>;
-  stale: boolean;
   failures: number;
-  retry?: NodeJS.Timeout;
+  watch?: Watch;
+  /** The query is read as soon as its watch has listed, so the events of that list need not queue it again. */
+  awaitsList?: boolean;
 }
+
+const watchKeyOf = ({ apiVersion, kind, namespace = '' }: Query): string => `${apiVersion}/${kind}/${namespace}`;
 
 function versionsOf(found: Lookup): string {
   if (found.state !== 'found') return found.state;
   return found.objects.map(({ metadata }) => `${metadata.uid}@${metadata.resourceVersion}`).join();
 }
 
+function publish(watched: WatchedQuery, found: Lookup): void {
+  const changed = versionsOf(watched.found) !== versionsOf(found);
+  watched.found = found;
+  if (changed) for (const listener of [...watched.listeners]) listener();
+}
+
 /**
- * Follows the objects that others refer to. There is one watch per kind and namespace in use, of metadata only, and
+ * Watches the objects that others refer to. There is one watch per kind and namespace in use, of metadata only, and
  * the content of an object is read only if a query asks for it.
  */
 export class References {
-  private readonly followers = new Map<string, Follower>();
-  private readonly scopes = new Map<string, Scope>();
+  private readonly queries = new Map<string, WatchedQuery>();
+  private readonly watches = new Map<string, Watch>();
+  private readonly queue = new WorkQueue<WatchedQuery>({
+    reconcile: (watched) => this.reconcile(watched),
+    onError: ({ query }, error) => log.error(`Cannot handle a change of a ${query.kind}: ${messageOf(error)}`),
+  });
 
   constructor(
     private readonly client: KubeClient,
@@ -57,27 +66,20 @@ export class References {
 
   follow(query: Query, onChange: () => void): Subscription {
     const key = queryKeyOf(query);
-    const known = this.followers.get(key);
-    const follower: Follower = known ?? {
-      query,
-      found: { state: 'loading' },
-      listeners: new Set(),
-      stale: false,
-      failures: 0,
-    };
+    const watched = this.queries.get(key) ?? { query, found: { state: 'loading' }, listeners: new Set(), failures: 0 };
+    if (!this.queries.has(key)) this.queue.add(watched);
+    this.queries.set(key, watched);
     const listener = (): void => onChange();
-    follower.listeners.add(listener);
-    this.followers.set(key, follower);
-    if (!known) this.reload(follower);
+    watched.listeners.add(listener);
     return {
       get found(): Lookup {
-        return follower.found;
+        return watched.found;
       },
       close: (): void => {
-        if (!follower.listeners.delete(listener) || follower.listeners.size > 0) return;
-        this.followers.delete(key);
-        clearTimeout(follower.retry);
-        this.leaveScope(follower);
+        if (!watched.listeners.delete(listener) || watched.listeners.size > 0) return;
+        this.queries.delete(key);
+        this.queue.forget(watched);
+        this.leaveWatch(watched);
       },
     };
   }
@@ -93,14 +95,12 @@ export class References {
    * kind that cannot be read holds up only those who refer to it.
    */
   async refresh(): Promise<void> {
-    await Promise.allSettled(Array.from(this.scopes.values(), ({ informer }) => informer.refresh()));
+    await Promise.allSettled(Array.from(this.watches.values(), ({ informer }) => informer.refresh()));
     await Promise.all(
-      Array.from(this.followers.values(), async (follower) => {
-        if (follower.scope?.informer.error || follower.failures > 0) this.reload(follower);
-        await follower.loading;
-        if (follower.failures === 0 || follower.found.state !== 'found') return;
-        follower.found = { state: 'loading' };
-        for (const listener of [...follower.listeners]) listener();
+      Array.from(this.queries.values(), async (watched) => {
+        if (watched.watch?.informer.error || watched.failures > 0) this.queue.add(watched);
+        await this.queue.done(watched);
+        if (watched.failures > 0 && watched.found.state === 'found') publish(watched, { state: 'loading' });
       }),
     );
   }
@@ -122,88 +122,63 @@ export class References {
     return { state: 'found', objects };
   }
 
-  private reload(follower: Follower): void {
-    follower.stale = true;
-    follower.loading ??= (async (): Promise<void> => {
-      while (follower.stale && follower.listeners.size > 0) {
-        follower.stale = false;
-        await this.load(follower);
-      }
-    })().finally(() => {
-      follower.loading = undefined;
-      if (follower.stale && follower.listeners.size > 0) this.reload(follower);
-    });
-  }
-
-  private async load(follower: Follower): Promise<void> {
-    clearTimeout(follower.retry);
-    const before = follower.found;
+  private async reconcile(watched: WatchedQuery): Promise<number | undefined> {
     let failed = false;
-    try {
-      const resource = await this.resourceOf(follower.query);
-      if (follower.listeners.size === 0) return;
-      if ('state' in resource) {
-        follower.found = resource;
-      } else {
-        // The watch starts first, so that no change falls between it and the read.
-        await this.joinScope(follower, resource).informer.ready();
-        follower.stale = false;
-        follower.found = await this.readObjects(resource, follower.query);
-      }
-    } catch (error) {
+    const found = await this.load(watched).catch((error: unknown): Lookup => {
       failed = true;
-      if (before.state === 'loading' && follower.failures >= FAILURES_TO_REPORT)
-        follower.found = { state: 'unavailable' };
-      if (hasCode(error, 403, 405)) follower.found = { state: 'forbidden' };
-      if (hasCode(error, 400, 422)) follower.found = { state: 'found', objects: [] };
-    }
-    if (follower.listeners.size === 0) return;
-    if (failed || follower.found.state !== 'found') {
-      follower.retry = setTimeout(() => this.reload(follower), backoffMs(follower.failures++, 250, 5000));
-    } else {
-      follower.failures = 0;
-    }
-    if (versionsOf(before) !== versionsOf(follower.found)) for (const listener of [...follower.listeners]) listener();
+      if (hasCode(error, 403, 405)) return { state: 'forbidden' };
+      if (hasCode(error, 400, 422)) return { state: 'found', objects: [] };
+      const isOverdue = watched.found.state === 'loading' && watched.failures >= FAILURES_TO_REPORT;
+      return isOverdue ? { state: 'unavailable' } : watched.found;
+    });
+    if (watched.listeners.size === 0) return undefined;
+    watched.failures = failed || found.state !== 'found' ? watched.failures + 1 : 0;
+    publish(watched, found);
+    return watched.failures > 0 ? backoffMs(watched.failures - 1, 250, 5000) : undefined;
   }
 
-  private joinScope(follower: Follower, resource: Resource): Scope {
-    const { namespace, name = '' } = follower.query;
-    const key = scopeKey(follower.query);
-    const scope = this.scopes.get(key) ?? this.openScope(resource, namespace);
-    this.scopes.set(key, scope);
-    scope.followers.set(name, (scope.followers.get(name) ?? new Set()).add(follower));
-    return (follower.scope = scope);
+  private async load(watched: WatchedQuery): Promise<Lookup> {
+    const resource = await this.resourceOf(watched.query);
+    if ('state' in resource) return resource;
+    if (watched.listeners.size === 0) return watched.found;
+    // The watch starts first, so that no change falls between it and the read.
+    const { informer } = this.joinWatch(watched, resource);
+    watched.awaitsList = true;
+    await informer.ready().finally(() => (watched.awaitsList = false));
+    return this.readObjects(resource, watched.query);
   }
 
-  private openScope(resource: Resource, namespace: string | undefined): Scope {
-    const followers = new Map<string, Set<Follower>>();
-    const informer = new Informer<Listed>(this.client, resource, {
+  private joinWatch(watched: WatchedQuery, resource: Resource): Watch {
+    const { namespace, name = '' } = watched.query;
+    const watch = this.watches.get(watchKeyOf(watched.query)) ?? this.startWatch(resource, namespace);
+    this.watches.set(watchKeyOf(watched.query), watch);
+    watch.queries.set(name, (watch.queries.get(name) ?? new Set()).add(watched));
+    return (watched.watch = watch);
+  }
+
+  private startWatch(resource: Resource, namespace: string | undefined): Watch {
+    const queries: Watch['queries'] = new Map();
+    const informer: Watch['informer'] = new Informer(this.client, resource, {
       namespace,
       metadataOnly: true,
       keep: ({ metadata }) => ({ name: metadata.name, labels: metadata.labels ?? {} }),
       onChange: (now, before): void => {
-        for (const listed of [now, before].filter((state) => state !== undefined)) {
-          for (const follower of followers.get(listed.name) ?? []) this.reload(follower);
-          for (const follower of followers.get('') ?? []) {
-            if (follower.query.selector?.matches(listed.labels)) this.reload(follower);
-          }
+        for (const { name, labels } of [now, before].filter((state) => state !== undefined)) {
+          const selecting = [...(queries.get('') ?? [])].filter(({ query }) => query.selector?.matches(labels));
+          for (const each of [...(queries.get(name) ?? []), ...selecting]) if (!each.awaitsList) this.queue.add(each);
         }
       },
     });
-    return { informer, followers };
+    return { informer, queries };
   }
 
-  private leaveScope(follower: Follower): void {
-    const { scope, query } = follower;
-    const peers = scope?.followers.get(query.name ?? '');
-    peers?.delete(follower);
-    if (peers?.size === 0) scope?.followers.delete(query.name ?? '');
-    if (scope?.followers.size !== 0) return;
-    scope.informer.stop();
-    this.scopes.delete(scopeKey(query));
+  private leaveWatch(watched: WatchedQuery): void {
+    const { watch, query } = watched;
+    const sameName = watch?.queries.get(query.name ?? '');
+    sameName?.delete(watched);
+    if (sameName?.size === 0) watch?.queries.delete(query.name ?? '');
+    if (watch?.queries.size !== 0) return;
+    watch.informer.stop();
+    this.watches.delete(watchKeyOf(query));
   }
-}
-
-function scopeKey(query: Query): string {
-  return `${query.apiVersion}/${query.kind}/${query.namespace ?? ''}`;
 }

@@ -1,5 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { MEMBER_CLUSTER } from '../../api/kinds.js';
 import { type KubeObject, withoutManagedFields } from '../../api/kubernetes.js';
 import { Settings } from '../../config/settings.js';
@@ -10,75 +9,80 @@ import { hasCode } from '../../kube/errors.js';
 import { Hub } from '../../kube/hub.js';
 import { Informer } from '../../kube/informer.js';
 import { log, messageOf } from '../../telemetry/log.js';
+import { WorkQueue } from '../../workqueue/work-queue.js';
 import { ArgoCdCatalog, ClusterApiCatalog, type ClusterCatalog, valuesOf } from './catalogs.js';
 import { planImport, type ImportStep } from './plan.js';
 
-/** Changes that come together are handled in one pass. */
-const SETTLE_MS = 100;
-/** A pass with nothing to do reads only caches. It is how failures are noticed and tried again. */
-const REVIEW_MS = 3000;
+/** Changes within this time are handled in one reconcile. */
+const DEBOUNCE_MS = 100;
+/** Failures are noticed and retried by a periodic reconcile. With nothing to write, it reads only caches. */
+const RESYNC_MS = 3000;
+/** Names are unique across catalogs, so all catalogs are reconciled in order, under one key. */
+const KEY = 'all';
 
 /** While this replica leads, keeps a MemberCluster for each cluster that Cluster API or Argo CD knows. */
 @Injectable()
-export class Importer {
-  private run: ImportRun | undefined;
+export class Importer implements OnModuleInit, OnModuleDestroy {
+  private reconciler: ImportReconciler | undefined;
 
-  constructor(hub: Hub, settings: Settings, coordinator: Coordinator) {
+  constructor(
+    private readonly hub: Hub,
+    private readonly settings: Settings,
+    private readonly coordinator: Coordinator,
+  ) {}
+
+  onModuleInit(): void {
+    const { hub, settings, coordinator } = this;
     if (settings.clusterApiNamespaces.length + settings.argoCdNamespaces.length === 0) return;
+    const isLeader = (): boolean => coordinator.isLeader;
     coordinator.on('change', () => {
-      if (coordinator.isLeader === (this.run !== undefined)) return;
-      this.run?.stop();
-      this.run = coordinator.isLeader ? new ImportRun(hub, settings, () => coordinator.isLeader) : undefined;
+      if (isLeader() === (this.reconciler !== undefined)) return;
+      this.reconciler?.stop();
+      this.reconciler = isLeader() ? new ImportReconciler(hub, settings, isLeader) : undefined;
     });
+  }
+
+  onModuleDestroy(): void {
+    this.reconciler?.stop();
   }
 }
 
-class ImportRun {
+class ImportReconciler {
+  private readonly queue = new WorkQueue({ reconcile: () => this.reconcileAll() });
   private readonly members: Informer<KubeObject>;
   private readonly catalogs: ClusterCatalog[];
-  private changed = new AbortController();
   private warned = new Set<string>();
   private stopped = false;
 
   constructor(
     private readonly hub: Hub,
-    settings: Settings,
-    private readonly leads: () => boolean,
+    { clusterApiNamespaces, argoCdNamespaces }: Settings,
+    private readonly isLeader: () => boolean,
   ) {
-    const onChange = (): void => this.changed.abort();
-    this.members = new Informer(hub, MEMBER_CLUSTER, {
-      keep: withoutManagedFields,
-      onChange,
-    });
+    const onChange = (): void => this.queue.addAfter(KEY, DEBOUNCE_MS);
+    this.members = new Informer(hub, MEMBER_CLUSTER, { keep: withoutManagedFields, onChange });
     this.catalogs = [
-      ...settings.clusterApiNamespaces.map((namespace) => new ClusterApiCatalog(hub, namespace, onChange)),
-      ...settings.argoCdNamespaces.map((namespace) => new ArgoCdCatalog(hub, namespace, onChange)),
+      ...clusterApiNamespaces.map((namespace) => new ClusterApiCatalog(hub, namespace, onChange)),
+      ...argoCdNamespaces.map((namespace) => new ArgoCdCatalog(hub, namespace, onChange)),
     ];
-    void this.loop();
+    this.queue.add(KEY);
   }
 
   stop(): void {
     this.stopped = true;
-    this.changed.abort();
-    this.members.stop();
-    for (const catalog of this.catalogs) catalog.stop();
+    for (const each of [this.queue, this.members, ...this.catalogs]) each.stop();
   }
 
-  private async loop(): Promise<void> {
-    while (!this.stopped) {
-      this.changed = new AbortController();
-      const warnings = new Set<string>();
-      for (const catalog of this.catalogs) {
-        await this.reconcile(catalog, warnings).catch((error: unknown) => {
-          warnings.add(`Nothing is imported or removed for ${catalog.scope}*: ${messageOf(error)}`);
-        });
-      }
-      if (this.stopped) return;
-      for (const message of warnings.difference(this.warned)) log.warn(message);
-      this.warned = warnings;
-      await sleep(REVIEW_MS, undefined, { signal: this.changed.signal }).catch(() => undefined);
-      await sleep(SETTLE_MS);
+  private async reconcileAll(): Promise<number> {
+    const warnings = new Set<string>();
+    for (const catalog of this.catalogs) {
+      await this.reconcile(catalog, warnings).catch((error: unknown) => {
+        warnings.add(`Nothing is imported or removed for ${catalog.scope}*: ${messageOf(error)}`);
+      });
     }
+    if (!this.stopped) for (const message of warnings.difference(this.warned)) log.warn(message);
+    this.warned = warnings;
+    return RESYNC_MS;
   }
 
   private async reconcile(catalog: ClusterCatalog, warnings: Set<string>): Promise<void> {
@@ -88,13 +92,13 @@ class ImportRun {
     // A watch can be silently behind, and old labels can delete copies, so every write works from a new list.
     if (steps.some(({ kind }) => kind !== 'warn')) steps = await plan(true);
     for (const step of steps) {
-      if (this.stopped || !this.leads()) return;
+      if (this.stopped || !this.isLeader()) return;
       if (step.kind === 'warn') {
         warnings.add(step.message);
         continue;
       }
       await this.write(step).catch((error: unknown) => {
-        // These mean that the watch is about to bring a newer MemberCluster.
+        // The cached MemberCluster is stale, and the informer's next event causes another reconcile.
         if (hasCode(error, 404, 409)) return;
         warnings.add(`Cannot ${step.kind} the MemberCluster of ${step.origin}: ${messageOf(error)}`);
       });

@@ -3,35 +3,31 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import { FLUX_SOURCE_API } from '../../api/v1alpha1/source-reference.js';
 import { holdsChart } from '../../api/v1alpha1/sources.js';
 import { Settings } from '../../config/settings.js';
-import { describe } from '../../core/model/model.js';
+import { describe, type Finding } from '../../core/model/model.js';
 import { artifactOf, type SourceMaterial } from '../../core/source/material.js';
-import { backoffMs } from '../../workqueue/backoff.js';
 import { log, messageOf } from '../../telemetry/log.js';
+import { backoffMs } from '../../workqueue/backoff.js';
+import { WorkQueue } from '../../workqueue/work-queue.js';
 import { Artifacts } from '../artifacts.js';
-import { SourceFailure } from '../failure.js';
 import { restAfter, SharedWork } from './shared-work.js';
 
-/** A passing fault, such as an artifact that is being fetched again after a restart, should not show as a failure. */
+/** A transient error, as while an artifact is fetched again after a restart, is reported only after this many tries. */
 const FAILURES_TO_REPORT = 4;
 const SLOW_MS = 10_000;
 
-export interface Holding {
+export interface ContentSubscription {
   readonly content: SourceMaterial;
   close(): void;
 }
+export type { ContentSubscription as Holding };
 
-interface Slot {
+/** One path of one artifact. */
+interface CachedContent {
   source: KubeObject;
   path: string;
   content: SourceMaterial;
   listeners: Set<() => void>;
-  retry?: NodeJS.Timeout;
-}
-
-/** `permanent`: reading the same artifact again would give the same. */
-interface Outcome {
-  content: SourceMaterial;
-  permanent: boolean;
+  failures: number;
 }
 
 function artifactKeyOf(source: KubeObject): string {
@@ -39,10 +35,14 @@ function artifactKeyOf(source: KubeObject): string {
   return JSON.stringify([source.metadata.uid, revision, digest]);
 }
 
-/** What the artifacts in use hold. Owners with the same source and path share one value. */
+/** Caches the content of the artifacts in use. Owners with the same source and path share one value. */
 @Injectable()
 export class SourceContents {
-  private readonly slots = new Map<string, Slot>();
+  private readonly cache = new Map<string, CachedContent>();
+  private readonly queue = new WorkQueue<CachedContent>({
+    reconcile: (cached) => this.reconcile(cached),
+    onError: (_, error) => log.error(`Cannot handle a new artifact: ${messageOf(error)}`),
+  });
   private readonly downloads = new SharedWork();
 
   constructor(
@@ -50,69 +50,60 @@ export class SourceContents {
     private readonly settings: Settings,
   ) {}
 
-  /** Reads the source's current artifact, and tries again for as long as it is held. */
-  hold(source: KubeObject, path: string, onChange: () => void): Holding {
+  /** Reads the source's current artifact, and retries until the subscription is closed. */
+  hold(source: KubeObject, path: string, onChange: () => void): ContentSubscription {
     const key = artifactKeyOf(source) + path;
-    const known = this.slots.get(key);
-    const slot: Slot = known ?? { source, path, content: { state: 'loading' }, listeners: new Set() };
+    const known = this.cache.get(key);
+    const cached = known ?? { source, path, content: { state: 'loading' }, listeners: new Set(), failures: 0 };
     const listener = (): void => onChange();
-    // Its address may have changed.
-    slot.source = source;
-    slot.listeners.add(listener);
-    this.slots.set(key, slot);
-    if (!known) void this.fill(slot, 0);
+    // The URL of an artifact can change while its digest stays.
+    cached.source = source;
+    cached.listeners.add(listener);
+    this.cache.set(key, cached);
+    if (!known) this.queue.add(cached);
     return {
       get content(): SourceMaterial {
-        return slot.content;
+        return cached.content;
       },
       close: (): void => {
-        if (!slot.listeners.delete(listener) || slot.listeners.size > 0) return;
-        clearTimeout(slot.retry);
-        this.slots.delete(key);
+        if (!cached.listeners.delete(listener) || cached.listeners.size > 0) return;
+        this.queue.forget(cached);
+        this.cache.delete(key);
       },
     };
   }
 
   async read(source: KubeObject, path: string): Promise<SourceMaterial> {
-    const known = this.slots.get(artifactKeyOf(source) + path)?.content;
+    const known = this.cache.get(artifactKeyOf(source) + path)?.content;
     return known && known.state !== 'loading' ? known : (await this.load(source, path)).content;
   }
 
-  private async fill(slot: Slot, failures: number): Promise<void> {
+  private async reconcile(cached: CachedContent): Promise<number | undefined> {
     const started = performance.now();
-    const { content, permanent } = await this.load(slot.source, slot.path);
-    const tookMs = performance.now() - started;
-    if (slot.listeners.size === 0) return;
-    if (!permanent)
-      slot.retry = setTimeout(
-        () => void this.fill(slot, failures + 1),
-        Math.max(backoffMs(failures, 250, 30_000), restAfter(tookMs)),
-      );
-    if (!permanent && failures < FAILURES_TO_REPORT && tookMs < SLOW_MS) return;
-    // Status shows only what the leader finds, and this replica may be the only one that fails.
-    if (!permanent && content.state === 'failed' && slot.content.state === 'loading') log.warn(content.finding.message);
-    slot.content = content;
-    for (const listener of [...slot.listeners]) listener();
+    const { content, retry } = await this.load(cached.source, cached.path);
+    const [tookMs, failures] = [performance.now() - started, cached.failures++];
+    if (cached.listeners.size === 0) return undefined;
+    if (!retry || failures >= FAILURES_TO_REPORT || tookMs >= SLOW_MS) {
+      // Status shows only what the leader finds, and this replica may be the only one that fails.
+      if (retry && content.state === 'failed' && cached.content.state === 'loading') log.warn(content.finding.message);
+      cached.content = content;
+      for (const listener of [...cached.listeners]) listener();
+    }
+    return retry ? Math.max(backoffMs(failures, 250, 30_000), restAfter(tookMs)) : undefined;
   }
 
-  private async load(source: KubeObject, path: string): Promise<Outcome> {
+  private async load(source: KubeObject, path: string): Promise<{ content: SourceMaterial; retry: boolean }> {
     const named = `${describe(source.kind, source.metadata)} at ${artifactOf(source)?.revision}`;
-    const { readArtifact, isPermanent } = await import('./thread.js');
+    const { readArtifact, isLasting } = await import('./thread.js');
     let archive: Buffer | undefined;
     try {
       archive = await this.download(source);
-      return { content: await readArtifact(archive, holdsChart(source), path), permanent: true };
+      return { content: await readArtifact(archive, holdsChart(source), path), retry: false };
     } catch (error) {
-      const finding = archive
-        ? ({ reason: 'RenderFailed', message: `${named}: ${messageOf(error)}` } as const)
-        : ({
-            reason: 'ReferenceNotFound',
-            message: `The artifact of ${named} cannot be read: ${messageOf(error)}`,
-          } as const);
-      return {
-        content: { state: 'failed', finding },
-        permanent: isPermanent(error) || (error instanceof SourceFailure && error.permanent),
-      };
+      const finding: Finding = archive
+        ? { reason: 'RenderFailed', message: `${named}: ${messageOf(error)}` }
+        : { reason: 'ReferenceNotFound', message: `The artifact of ${named} cannot be read: ${messageOf(error)}` };
+      return { content: { state: 'failed', finding }, retry: !isLasting(error) };
     }
   }
 

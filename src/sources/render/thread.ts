@@ -6,6 +6,7 @@ import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { ManifestError } from '../../core/yaml/manifests.js';
 import type { SourceContent } from '../../core/source/material.js';
+import { SourceFailure } from '../failure.js';
 import type { TaskResult, Tasks } from './tasks.js';
 
 /** For one run of Helm, and for all runs of Kustomize on one folder. */
@@ -24,11 +25,13 @@ export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): 
   }
 }
 
+type Output<Name extends keyof Tasks> = Awaited<ReturnType<Tasks[Name]>>;
+
 /** Rejects with a ManifestError if the same input would fail again. */
 export function inThread<Name extends keyof Tasks>(
   name: Name,
   input: Parameters<Tasks[Name]>[0],
-): Promise<Awaited<ReturnType<Tasks[Name]>>> {
+): Promise<Output<Name>> {
   return limit(async () => {
     const worker = new Worker(new URL('tasks.js', import.meta.url), {
       workerData: { name, input },
@@ -37,14 +40,14 @@ export function inThread<Name extends keyof Tasks>(
     const signal = AbortSignal.timeout(THREAD_TIMEOUT_MS);
     try {
       const [answer] = (await once(worker, 'message', { signal })) as [TaskResult];
-      if ('value' in answer) return answer.value as Awaited<ReturnType<Tasks[Name]>>;
+      if ('value' in answer) return answer.value as Output<Name>;
       throw answer.permanent ? new ManifestError(answer.message) : new Error(answer.message);
     } catch (error) {
       throw signal.aborted ? new Error(`reading it took longer than the limit of ${THREAD_TIMEOUT_MS / 1000}s`) : error;
     } finally {
       await worker.terminate();
     }
-  }) as Promise<Awaited<ReturnType<Tasks[Name]>>>;
+  }) as Promise<Output<Name>>;
 }
 
 export function readArtifact(archive: Buffer, isChart: boolean, path: string): Promise<SourceContent> {
@@ -53,6 +56,6 @@ export function readArtifact(archive: Buffer, isChart: boolean, path: string): P
 }
 
 /** Whether the same input would fail again. */
-export function isPermanent(error: unknown): boolean {
-  return error instanceof ManifestError;
+export function isLasting(error: unknown): boolean {
+  return error instanceof ManifestError || (error instanceof SourceFailure && error.permanent);
 }
