@@ -1,7 +1,6 @@
-// client-node's index and its config module both load every generated API class, which costs about 70 MB and a
-// second. Its authenticators stand alone.
-import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
-import type { User } from '@kubernetes/client-node/dist/config_types.js';
+// Only this file imports private paths of client-node. Its public entry loads every generated API class, which costs
+// 75 MiB and 1.6 s of CPU, against 3 MiB for the two authenticators below.
+import type { User } from '@kubernetes/client-node';
 import { ExecAuth } from '@kubernetes/client-node/dist/exec_auth.js';
 import { FileAuth } from '@kubernetes/client-node/dist/file_auth.js';
 import { z } from 'zod';
@@ -13,6 +12,7 @@ export interface Credentials {
   key?: string;
 }
 
+type Authenticator = Pick<FileAuth, 'applyAuthentication'>;
 export type CredentialSource = () => Promise<Credentials>;
 
 /** Ignoring one of these would have Fleetcast act as someone other than the kubeconfig means. */

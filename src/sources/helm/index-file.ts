@@ -1,3 +1,4 @@
+// js-yaml is used here alone, because `yaml` is ten times slower: 5 s against 0.5 s of CPU for an index of 4.4 MiB.
 import { boolCoreTag, FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag, Schema, YAMLException } from 'js-yaml';
 import { stringify } from 'safe-stable-stringify';
 import { isObject, type JsonObject } from '../../core/model/json.js';

@@ -2,12 +2,14 @@ import 'reflect-metadata';
 import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
 import { X509CertificateGenerator } from '@peculiar/x509';
 import * as fc from 'fast-check';
+import { execFileSync } from 'node:child_process';
 import { KeyObject, webcrypto } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { hubEndpoint, KubeconfigError, memberEndpoint } from '../../../src/kube/kubeconfig.js';
+import { projectPath } from '../../support/manifests.js';
 
 async function keyPair() {
   const keys = await webcrypto.subtle.generateKey({ name: 'ECDSA', namedCurve: 'P-256' }, true, ['sign', 'verify']);
@@ -257,6 +259,23 @@ describe('hubEndpoint', () => {
     const endpoint = await find({ kubeconfig: write('config', plugin(script)) });
     expect(await Promise.all([endpoint.authorization(), endpoint.authorization()])).toEqual(['Bearer v9', 'Bearer v9']);
     expect(readFileSync(runs, 'utf8')).toBe('xx');
+  });
+
+  test('uses the id-token of an oidc auth-provider until it expires', async () => {
+    const part = (fields) => Buffer.from(JSON.stringify(fields)).toString('base64url');
+    const token = `${part({})}.${part({ exp: Date.now() / 1000 + 3600 })}.signature`;
+    const user = { 'auth-provider': { name: 'oidc', config: { 'id-token': token } } };
+    expect(await headerOf({ kubeconfig: write('config', yaml({}, user)) })).toBe(`Bearer ${token}`);
+  });
+
+  test("imports client-node's authenticators without its generated API classes", () => {
+    const source = readFileSync(projectPath('src/kube/kubeconfig/credentials.ts'), 'utf8');
+    const paths = source.match(/(?<=^import \{.*')@kubernetes[^']*/gm);
+    const script = `require('node:module').registerHooks({ load: (url, _, next) => (console.log(url), next(url)) });
+      for (const path of process.argv.slice(1)) import(path);`;
+    const loaded = execFileSync(process.execPath, ['-e', script, ...paths], { cwd: projectPath('') }).toString();
+    expect(loaded).toContain('/exec_auth.js');
+    expect(loaded).not.toContain('/dist/gen/');
   });
 
   test.each([
