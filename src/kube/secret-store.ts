@@ -59,14 +59,14 @@ export class SecretStore<T> {
       });
     // The first part names the others and is written last, so a reader sees all of one writer's parts or none.
     const writer = randomBytes(4).toString('hex');
-    const further = Array.from({ length: count - 1 }, (_, index) => `${this.nameOf(key)}-${writer}-${index + 1}`);
+    const otherParts = Array.from({ length: count - 1 }, (_, index) => `${this.nameOf(key)}-${writer}-${index + 1}`);
     try {
-      for (const [index, name] of further.entries()) await create(name, index + 1);
-      await create(this.nameOf(key), 0, { [PARTS_ANNOTATION]: further.join() });
+      for (const [index, name] of otherParts.entries()) await create(name, index + 1);
+      await create(this.nameOf(key), 0, { [PARTS_ANNOTATION]: otherParts.join() });
       return true;
     } catch (error) {
-      // After any other answer the first part may be there, and needs the rest.
-      if (error instanceof ApiError && error.code < 500) for (const name of further) await this.deleteSecret(name);
+      // After a 5xx or a lost connection the first part may have been written, so the other parts must stay.
+      if (error instanceof ApiError && error.code < 500) for (const name of otherParts) await this.deleteSecret(name);
       if (hasCode(error, 409)) return false;
       throw error;
     }

@@ -17,7 +17,7 @@ export interface HttpCredentials {
   key?: string;
 }
 
-/** A value as it was meant, whichever editor or `echo` wrote it. */
+/** Drops the byte order mark, carriage returns and final newlines that editors and `echo` add to a value. */
 export function decodeSecretValue(bytes: Uint8Array): string {
   const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
   // Blank lines at the end go. Spaces on the last line stay, since a password may end in one.

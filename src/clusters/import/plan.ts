@@ -59,7 +59,7 @@ function importedKeys({ metadata }: KubeObject): string[] {
   return metadata.annotations?.[IMPORTED_LABELS_ANNOTATION]?.split(',').filter(Boolean) ?? [];
 }
 
-/** The labels come with the object itself: for a moment without them, selectors would order its copies deleted. */
+/** Labels are written with the MemberCluster itself: without them, no selector would match and copies would be pruned. */
 function contentOf({ origin, labels, secretRef }: Candidate, earlierKeys: string[] = []): object {
   const annotations = {
     [IMPORTED_FROM_ANNOTATION]: origin,
@@ -72,7 +72,7 @@ function contentOf({ origin, labels, secretRef }: Candidate, earlierKeys: string
   };
 }
 
-function follow(candidate: Candidate, member: KubeObject): ImportStep[] {
+function updateSteps(candidate: Candidate, member: KubeObject): ImportStep[] {
   const patch = candidate.optedOut
     ? { metadata: { annotations: { [IMPORTED_FROM_ANNOTATION]: null, [IMPORTED_LABELS_ANNOTATION]: null } } }
     : contentOf(candidate, importedKeys(member));
@@ -80,8 +80,8 @@ function follow(candidate: Candidate, member: KubeObject): ImportStep[] {
   return [{ kind: 'update', origin: candidate.origin, member, patch }];
 }
 
-/** If the origin came back, a new MemberCluster would lack what people added, and lose the copies placed by it. */
-function retire(origin: string, member: KubeObject): ImportStep {
+/** An edited MemberCluster is kept: if its origin came back, a new one would lack the edits that place copies on it. */
+function removalStep(origin: string, member: KubeObject): ImportStep {
   const imported = importedKeys(member);
   const edited =
     isSuspended(member) ||
@@ -104,13 +104,15 @@ export function planImport(
   const steps: ImportStep[] = [];
   for (const [origin, own] of imported) {
     if (!origin?.startsWith(scope) || present.has(origin)) continue;
-    steps.push(...own.filter(({ metadata }) => !metadata.deletionTimestamp).map((member) => retire(origin, member)));
+    steps.push(
+      ...own.filter(({ metadata }) => !metadata.deletionTimestamp).map((member) => removalStep(origin, member)),
+    );
   }
   for (const candidate of candidates) {
     const { origin, name } = candidate;
     const own = imported.get(origin);
     if (own) {
-      steps.push(...own.flatMap((member) => follow(candidate, member)));
+      steps.push(...own.flatMap((member) => updateSteps(candidate, member)));
     } else if (candidate.optedOut || !candidate.hasCredentials) {
       continue;
     } else if (taken.has(name)) {

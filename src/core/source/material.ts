@@ -4,7 +4,7 @@ import { capped } from '../status/conditions.js';
 import { valueAt } from '../model/json.js';
 import { MAX_MESSAGE_BYTES } from '../model/limits.js';
 import type { Manifest } from '../yaml/manifests.js';
-import { type Finding } from '../model/model.js';
+import type { Finding } from '../model/model.js';
 
 /** `spec.source` with its defaults. */
 export type Source = Required<SourceReference>;

@@ -56,7 +56,7 @@ export function usesCapabilities({ chart, inputs }: ChartRenderRequest): boolean
   return chart.traits.usesCapabilities || JSON.stringify(inputs.values).includes('Capabilities');
 }
 
-function refusal(hooks: Template[]): RenderError {
+function hooksRefused(hooks: Template[]): RenderError {
   const names = hooks.map(
     ({ object }) => `${describe(object.kind, { name: object.metadata.name })} (${eventsOf(object).join(', ')})`,
   );
@@ -69,7 +69,7 @@ function refusal(hooks: Template[]): RenderError {
 }
 
 /** The API server reads a label or annotation with no value as empty. */
-function withTextMarks(object: KubeObject): KubeObject {
+function withStringMetadata(object: KubeObject): KubeObject {
   const given: JsonObject = isObject(object.metadata) ? object.metadata : {};
   const texts = (map: unknown): unknown => (isObject(map) ? mapValues(map, (value) => value ?? '') : map);
   const metadata = { ...given, labels: texts(given.labels), annotations: texts(given.annotations) };
@@ -78,13 +78,9 @@ function withTextMarks(object: KubeObject): KubeObject {
 
 /** Helm accepts a hook with `generateName`, which a manifest may not have. */
 function asHelmWrites(object: KubeObject, label: string, namespace: string): KubeObject {
-  const given: JsonObject = { ...withTextMarks(object).metadata };
+  const given: JsonObject = { ...withStringMetadata(object).metadata };
   const generated = typeof given.generateName === 'string' ? given.generateName + plainHash(label, 5) : undefined;
-  const metadata = {
-    ...given,
-    name: given.name ?? generated,
-    namespace: given.namespace || namespace,
-  };
+  const metadata = { ...given, name: given.name ?? generated, namespace: given.namespace || namespace };
   return checkedObject({ ...object, metadata }, label);
 }
 
@@ -108,7 +104,7 @@ function chartTemplates(manifests: readonly ChartManifest[], source: Source, nam
     else if (events.length === 0) body.push({ label, object: withKeepPolicy(object), chartPart: 'body' });
     else if (!events.every(isTestEvent)) hooks.push({ label, object: withKeepPolicy(object), chartPart: 'hook' });
   }
-  if (source.hooks === 'Refuse' && hooks.length > 0) throw refusal(hooks);
+  if (source.hooks === 'Refuse' && hooks.length > 0) throw hooksRefused(hooks);
   const isRun = ({ object }: Template): boolean =>
     source.hooks === 'Apply' && HOOK_EVENTS.some((event) => eventsOf(object).includes(event));
   const templates = [...(source.crds === 'Skip' ? [] : crds.values()), ...body, ...hooks.filter(isRun)];
@@ -128,7 +124,7 @@ export function sourceTemplatesOf({ owner, materials, chart }: TemplateInput): T
     case 'manifests':
       return material.manifests.map(({ place, object }) => ({
         label: place,
-        object: checkedObject(withTextMarks(object), place),
+        object: checkedObject(withStringMetadata(object), place),
       }));
     case 'chart':
       if (!chart) throw new RenderError(CHART_PENDING.reason, CHART_PENDING.message);

@@ -37,15 +37,14 @@ export class RemoteFailure extends SourceFailure {
   constructor(
     url: URL,
     readonly stderr: string,
-    hidden: string[],
+    secrets: (string | undefined)[],
   ) {
     // What a server says can hold anything, such as the request's own headers.
     const own = stderr.split(/[\r\n]+/).find((line) => line.trim() !== '' && !line.startsWith('remote:'));
-    const said = (own ?? 'git failed').replace(/^(fatal|error): (unable to access '.*?': )?/, '');
+    const line = (own ?? 'git failed').replace(/^(fatal|error): (unable to access '.*?': )?/, '');
+    const redacted = secrets.reduce<string>((text, secret) => (secret ? text.replaceAll(secret, '***') : text), line);
     const cause = CAUSES.find(([pattern]) => pattern.test(stderr))?.[1];
-    super(
-      `Cannot fetch ${safeUrl(url)}: ${cause ?? hidden.reduce((text, part) => text.replaceAll(part, '***'), said)}`,
-    );
+    super(`Cannot fetch ${safeUrl(url)}: ${cause ?? redacted}`);
   }
 }
 
@@ -76,22 +75,16 @@ export class GitRemote {
       return this.useHttp(url, this.access);
     }
     if (!secret?.identity || !secret.known_hosts) throw badSecret('needs identity and known_hosts for an ssh:// URL');
-    await this.clone.write(
-      'identity',
-      secret.identity
-        .trim()
-        .split('\n')
-        .map((line) => line.trim())
-        .join('\n'),
-    );
+    const lines = secret.identity.trim().split('\n');
+    await this.clone.write('identity', lines.map((line) => line.trim()).join('\n'));
     await this.clone.write('known_hosts', secret.known_hosts);
     await this.clone.configure([['remote.origin.url', `ssh://origin${url.pathname}`]]);
     this.untriedAddresses = await addressesOf(url, allowedHosts, signal);
     await this.useNextSshAddress();
   }
 
-  async run(args: string[], further?: AbortSignal): Promise<string> {
-    const signal = further ? AbortSignal.any([this.signal, further]) : this.signal;
+  async run(args: string[], extraSignal?: AbortSignal): Promise<string> {
+    const signal = extraSignal ? AbortSignal.any([this.signal, extraSignal]) : this.signal;
     const { code, stdout, stderr } = await this.clone.run(args, { signal });
     if (code === 0) return stdout.toString();
     if (/^Load key "identity"/m.test(stderr)) throw badSecret('has an identity that is not an SSH private key');
@@ -103,13 +96,9 @@ export class GitRemote {
     } else {
       const token = this.access?.credentials.authorization?.split(' ')[1];
       const hidden = [token, this.secret?.password, unescape(this.url.password), this.clone.folder];
-      throw new RemoteFailure(
-        this.url,
-        stderr,
-        hidden.filter((part): part is string => Boolean(part)),
-      );
+      throw new RemoteFailure(this.url, stderr, hidden);
     }
-    return this.run(args, further);
+    return this.run(args, extraSignal);
   }
 
   private async redirectTarget(access: HttpAccess): Promise<URL> {

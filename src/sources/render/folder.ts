@@ -5,7 +5,7 @@ import { Kustomization, kustomizationIn } from './kustomization.js';
 import { build } from './kustomize.js';
 import { type Files, isUnder, pathWithin } from './unpack.js';
 
-/** The outermost folder from `folder` down to the file that has a kustomization, which then speaks for the file. */
+/** The outermost folder from `folder` down to the file that has a kustomization. The file is read only through it. */
 function kustomizedFolderOf(files: Files, folder: string, path: string): string | undefined {
   const steps = posix.relative(`/${folder}`, `/${path}`).split('/');
   const folders = steps.map((_, count) => pathWithin(folder, steps.slice(0, count).join('/')) ?? '');

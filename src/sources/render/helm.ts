@@ -19,7 +19,7 @@ const limit = pLimit(2);
 
 /** Helm quotes values, and pieces of what it has rendered. Any of them may be meant for a Secret. */
 function helmErrorOf(stderr: string, { chart, inputs }: ChartRenderRequest): string {
-  const said = stderr
+  const message = stderr
     .slice(Math.max(0, stderr.search(/^Error: /m)))
     .replace(/^Error: |\s*Use --debug flag.*/gs, '')
     .replace(/`[^`]*`|(?<=invalid map key: |, key: ).*/g, REDACTED);
@@ -27,7 +27,7 @@ function helmErrorOf(stderr: string, { chart, inputs }: ChartRenderRequest): str
   // A value is often the chart's own name or a small number, which would garble the file and line.
   const isPath = (text: string, index: number): boolean =>
     index % 2 === 1 && !hidden.some((value) => value.includes(text));
-  const pieces = said.split(PLACE).slice(0, 20);
+  const pieces = message.split(PLACE).slice(0, 20);
   return pieces
     .map((piece, index) => (isPath(piece, index) ? piece : redact(piece, hidden)))
     .join('')
@@ -48,13 +48,8 @@ async function template(
     ...(capabilities?.apis ?? []).map((api) => `--api-versions=${api}`),
     ...['--', inputs.releaseName, './chart.tgz'],
   ];
-  const options = {
-    cwd,
-    input: jsonOf(inputs.values),
-    timeoutMs: RENDER_TIMEOUT_MS,
-    maxOutputBytes: MAX_RENDERED_BYTES,
-  };
-  const { code, stdout, stderr } = await runProgram('helm', args, options);
+  const limits = { timeoutMs: RENDER_TIMEOUT_MS, maxOutputBytes: MAX_RENDERED_BYTES };
+  const { code, stdout, stderr } = await runProgram('helm', args, { cwd, input: jsonOf(inputs.values), ...limits });
   if (code !== 0) throw new ManifestError(helmErrorOf(stderr, request));
   return stdout;
 }

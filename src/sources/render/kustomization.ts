@@ -21,7 +21,7 @@ const FILE_FIELDS: Record<string, string[]> = {
   secretgenerator: ['files', 'envs', 'env'],
 };
 const PLUGIN_FILE_FIELDS = ['path', 'paths', 'files', 'envs', 'env', 'targetfilepath'];
-/** A patch there can be the text of the patch. */
+/** An entry of these fields can be an inline patch in place of a path. */
 const MAY_BE_INLINE = ['patchesstrategicmerge', 'paths'];
 
 export function kustomizationIn(files: Files, folder: string): string | undefined {
@@ -124,7 +124,7 @@ export class Kustomization {
     const content = this.all.get(path);
     if (!content)
       throw new ManifestError(`${file}: ${String(entry)} is neither a file nor a folder with a kustomization`);
-    // Kustomize would read it as one, without the checks.
+    // Kustomize would read this file as a kustomization, which has not been checked.
     if (FILE_NAMES.includes(posix.basename(path)))
       throw new ManifestError(`${file}: ${String(entry)} is a kustomization; name its folder`);
     this.files.set(path, content);

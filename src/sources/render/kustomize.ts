@@ -17,7 +17,7 @@ function secretsIn(value: unknown): KubeObject[] {
   return Object.values(value).flatMap(secretsIn);
 }
 
-/** Kustomize names no line, and can quote any object. */
+/** Kustomize's errors name no line, and can quote any object, so Secret values are redacted. */
 function failureOf({ files, yamlFiles, secretTexts, folder }: Kustomization, stderr: string): ManifestError {
   const documents = [...yamlFiles].flatMap((path) =>
     parseDocuments(decodeFile(files.get(path) ?? Buffer.alloc(0), path), path),
@@ -28,9 +28,9 @@ function failureOf({ files, yamlFiles, secretTexts, folder }: Kustomization, std
   ]);
   const values = [...secretValuesOf(documents.flatMap(({ value }) => secretsIn(value))), ...generated].filter(Boolean);
   const error = stderr.slice(Math.max(0, stderr.indexOf('Error: '))).trim();
-  const [said = ''] = error.replace(/:\n\s*/, ': ').split('\n');
+  const [firstLine = ''] = error.replace(/:\n\s*/, ': ').split('\n');
   // Inline patches and objects are quoted as JSON or as Go prints a map.
-  const cause = said.replace(/^Error: /, '').replace(/(\{|map\[|`|\[patch:).*/, '…');
+  const cause = firstLine.replace(/^Error: /, '').replace(/(\{|map\[|`|\[patch:).*/, '…');
   return new ManifestError(`kustomize build ${folder || '.'}: ${redact(cause.slice(-ERROR_TAIL), values)}`);
 }
 
@@ -40,8 +40,8 @@ export async function build(kustomization: Kustomization, scratch: string, timeo
   for (const [path, content] of kustomization.files) {
     await mkdir(dirname(join(root, path)), { recursive: true });
     // Kustomize drops the documents after the first where lines end in a lone CR.
-    const mended = kustomization.yamlFiles.has(path) && content.toString('latin1').replace(/\r(?!\n)/g, '\n');
-    await writeFile(join(root, path), mended ? Buffer.from(mended, 'latin1') : content);
+    const normalized = kustomization.yamlFiles.has(path) && content.toString('latin1').replace(/\r(?!\n)/g, '\n');
+    await writeFile(join(root, path), normalized ? Buffer.from(normalized, 'latin1') : content);
   }
   // Should a remote reference ever pass the checks, Git refuses every protocol.
   const options = { cwd, env: { GIT_ALLOW_PROTOCOL: 'none' }, timeoutMs, maxOutputBytes: MAX_RENDERED_BYTES };

@@ -1,4 +1,4 @@
-/** Callers that ask for the same thing while it is being worked out share the work. */
+/** Concurrent calls with the same name share one run, as with Go's singleflight. */
 export class SharedWork {
   private readonly running = new Map<string, Promise<unknown>>();
 
@@ -10,7 +10,7 @@ export class SharedWork {
   }
 }
 
-/** How long to leave work that has failed, so that what runs into its time limit cannot keep others from their turn. */
+/** The least delay before failed work is retried, so that work that keeps timing out cannot starve other work. */
 export function restAfter(tookMs: number): number {
   return Math.ceil(Math.min(tookMs * 4, 5 * 60_000));
 }

@@ -15,7 +15,7 @@ interface FolderTask {
   timeoutMs: number;
 }
 
-/** The entry of a worker thread: what would hold up deliveries if it ran beside them. */
+/** These run in a worker thread, because on the main thread they would block deliveries. */
 const TASKS = {
   async folder({ archive, path, scratch, timeoutMs }: FolderTask): Promise<SourceContent> {
     const manifests = await readFolder(await unpack(archive), path, scratch, timeoutMs);

@@ -17,11 +17,11 @@ function tooMany(): ManifestError {
   return new ManifestError(`the archive has more than the limit of ${MAX_ARCHIVE_FILES} entries`);
 }
 
-function leaves(what: 'path' | 'link', name: string): ManifestError {
+function escapes(what: 'path' | 'link', name: string): ManifestError {
   return new ManifestError(`the archive has the ${what} ${name}, which leaves its folder`);
 }
 
-/** Archives inside an archive draw on the same budget. */
+/** The limits on size and entries, which an archive shares with the archives inside it. */
 export class UnpackBudget {
   private bytes = MAX_UNPACKED_BYTES;
   private files = MAX_ARCHIVE_FILES;
@@ -48,12 +48,12 @@ interface ArchiveEntry extends TreeEntry {
   content?: Buffer;
 }
 
-/** A link stands for what it leads to. */
+/** Each link is replaced by its target. */
 function filesOf(listed: readonly ArchiveEntry[]): Files {
   const layout = layOut(listed, MAX_ARCHIVE_FILES);
   if ('files' in layout)
     return new Map(layout.files.map(({ path, entry }) => [path, entry.content ?? Buffer.alloc(0)]));
-  throw layout.fault === 'tooMany' ? tooMany() : leaves('link', layout.path);
+  throw layout.fault === 'tooMany' ? tooMany() : escapes('link', layout.path);
 }
 
 /** Reads a gzipped tarball. */
@@ -70,7 +70,7 @@ export async function unpack(archive: Uint8Array, budget = new UnpackBudget()): 
     for await (const entry of entries) {
       const { name, type, linkname } = entry.header;
       const path = pathWithin('', name);
-      if (path === undefined) throw leaves('path', name);
+      if (path === undefined) throw escapes('path', name);
       budget.take(0, 1);
       const chunks: Buffer[] = [];
       for await (const chunk of entry) chunks.push(chunk as Buffer);
@@ -81,16 +81,13 @@ export async function unpack(archive: Uint8Array, budget = new UnpackBudget()): 
       listed.push({ path, target: up + (linkname ?? '') });
     }
   };
-  const [reading, feeding] = await Promise.allSettled([
+  const results = await Promise.allSettled([
     read(),
     pipeline(Readable.from([archive]), createGunzip(), counted, entries),
   ]);
-  const faults = [reading, feeding].flatMap((outcome): unknown[] =>
-    outcome.status === 'rejected' ? [outcome.reason] : [],
+  const errors = results.flatMap((result): unknown[] => (result.status === 'rejected' ? [result.reason] : []));
+  if (errors.length === 0) return filesOf(listed);
+  throw (
+    errors.find((error) => error instanceof ManifestError) ?? new ManifestError('this is not a whole tar.gz archive')
   );
-  if (faults.length > 0)
-    throw (
-      faults.find((fault) => fault instanceof ManifestError) ?? new ManifestError('this is not a whole tar.gz archive')
-    );
-  return filesOf(listed);
 }
