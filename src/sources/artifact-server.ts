@@ -12,8 +12,8 @@ import { Settings, SetupError } from '../config/settings.js';
 import { Hub } from '../kube/hub.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { Artifacts } from './artifacts.js';
-import { SourceCache, sourceKindOf } from './source-cache.js';
-import { ArtifactStore, publishedArtifactOf, sourceKeyOf } from './store.js';
+import { SourceCache, parseSourceKey } from './source-cache.js';
+import { ArtifactStore, publishedOf, sourceKeyOf } from './store.js';
 
 const ROUTE = /^\/([a-z]+\/[a-z0-9][-a-z0-9]*\/[a-z0-9][-.a-z0-9]*)\/([-+.\w]+)$/;
 
@@ -74,17 +74,16 @@ export class ArtifactServer {
 
   private async find(key: string, file: string): Promise<string | undefined> {
     const publishes = (source: KubeObject): boolean => {
-      const published = publishedArtifactOf(source);
+      const published = publishedOf(source);
       return published !== undefined && [published.file, definitionOf(source).linkName(source.spec)].includes(file);
     };
     const cached = this.cache.get(key);
     if (cached && publishes(cached)) return this.artifacts.locate(cached);
     // A client that has just read the status can be ahead of this replica's informer.
-    const [, namespace, name] = key.split('/');
-    const kind = sourceKindOf(key);
-    const source = kind && (await this.hub.get(kind, { namespace, name }));
+    const { kind, ...address } = parseSourceKey(key);
+    const source = kind && (await this.hub.get(kind, address));
     if (!source) return undefined;
     if (publishes(source)) return this.artifacts.locate(source);
-    return (await this.store.files(key)).includes(file) ? this.store.pathOf(key, file) : undefined;
+    return (await this.store.has(key, file)) ? this.store.pathOf(key, file) : undefined;
   }
 }

@@ -11,10 +11,12 @@ import { softLimit } from '../workqueue/soft-limit.js';
 import { SourceFailure } from './failure.js';
 import type { Fetcher, FetchContext, FetchCache } from './fetcher.js';
 import { ProgramError } from './run-program.js';
-import { ArtifactStore, publishedArtifactOf, sourceKeyOf, type StoredArtifact } from './store.js';
+import { ArtifactStore, publishedOf, sourceKeyOf, type StoredArtifact } from './store.js';
+
+type FetcherClass = new (source: KubeObject, context: FetchContext, cache?: FetchCache) => Fetcher;
 
 /** Each fetcher and its libraries are loaded on first use, since many hubs have no source. */
-const FETCHERS: Record<SourceKind, () => Promise<new (context: FetchContext) => Fetcher>> = {
+const FETCHERS: Record<SourceKind, () => Promise<FetcherClass>> = {
   GitRepository: async () => (await import('./git/git-fetcher.js')).GitFetcher,
   HelmRepository: async () => (await import('./helm/repository-fetcher.js')).RepositoryFetcher,
   HelmChart: async () => (await import('./helm/chart-fetcher.js')).ChartFetcher,
@@ -40,6 +42,10 @@ function failureOf(error: unknown): SourceFailure {
   });
 }
 
+function rethrow(error: unknown): never {
+  throw failureOf(error);
+}
+
 /** Gets the artifacts of sources onto this replica's disk. Every method rejects with a SourceFailure. */
 @Injectable()
 export class Artifacts {
@@ -57,24 +63,25 @@ export class Artifacts {
 
   /** The bytes of the source's `status.artifact`, on any replica. The digest is checked. */
   async read(source: KubeObject): Promise<Buffer> {
-    const bytes = await readFile(await this.locate(source)).catch((error: unknown) => {
-      throw failureOf(error);
-    });
+    const bytes = await readFile(await this.locate(source)).catch(rethrow);
     // The file may have been replaced since it was checked.
     const digest = `sha256:${Buffer.from(await crypto.subtle.digest('SHA-256', bytes)).toString('hex')}`;
-    if (digest !== publishedArtifactOf(source)?.digest)
-      throw new SourceFailure('The artifact changed while it was read');
+    if (digest !== publishedOf(source)?.digest) throw new SourceFailure('The artifact changed while it was read');
     return bytes;
   }
 
   /** The path of the source's `status.artifact`. If the file is absent or damaged, that revision is fetched again. */
   async locate(source: KubeObject): Promise<string> {
-    const [key, wanted] = [sourceKeyOf(source), publishedArtifactOf(source)];
+    const [key, wanted] = [sourceKeyOf(source), publishedOf(source)];
     const name = `${source.kind} ${source.metadata.name}`;
     if (!wanted) throw new SourceFailure(`${name} has no artifact yet`);
     const job = `${key}@${wanted.digest}`;
-    const running = this.restoring.get(job) ?? this.restore(source, wanted, job);
-    this.restoring.set(job, running);
+    let running = this.restoring.get(job);
+    if (!running) {
+      this.restoring.set(job, (running = this.restore(source, wanted)));
+      const forget = (): boolean => this.restoring.delete(job);
+      running.then(forget, () => setTimeout(forget, FAILURE_CACHE_MS).unref());
+    }
     await running.catch((error: unknown) => {
       throw new SourceFailure(`Cannot fetch revision ${wanted.revision} of ${name} again. ${failureOf(error).message}`);
     });
@@ -82,8 +89,9 @@ export class Artifacts {
   }
 
   /** Fetches the newest revision that the source asks for. */
-  fetchLatest(source: KubeObject, cache: FetchCache, superseded: AbortSignal): Promise<StoredArtifact> {
-    return this.fetch(source, (fetcher) => fetcher.fetchLatest(source, cache, superseded));
+  async fetchLatest(source: KubeObject, cache: FetchCache, superseded: AbortSignal): Promise<StoredArtifact> {
+    const fetcher = await this.fetcherOf(source, cache, superseded);
+    return this.limit(() => fetcher.fetchLatest()).catch(rethrow);
   }
 
   /** Ends the programs and downloads that are running. */
@@ -91,31 +99,17 @@ export class Artifacts {
     this.stopping.abort(new SourceFailure('Fleetcast is stopping'));
   }
 
-  private async restore(source: KubeObject, wanted: StoredArtifact, job: string): Promise<void> {
-    try {
-      const key = sourceKeyOf(source);
-      if (!(await this.store.isIntact(key, wanted))) {
-        const { file, digest } = await this.fetch(source, (fetcher) => fetcher.fetchRevision(source, wanted.revision));
-        if (file !== wanted.file || digest !== wanted.digest) {
-          throw new SourceFailure('The remote now has other content than the digest in status');
-        }
-      }
-      this.restoring.delete(job);
-    } catch (error) {
-      setTimeout(() => this.restoring.delete(job), FAILURE_CACHE_MS).unref();
-      throw error;
-    }
+  private async restore(source: KubeObject, wanted: StoredArtifact): Promise<void> {
+    if (await this.store.isIntact(sourceKeyOf(source), wanted)) return;
+    const fetcher = await this.fetcherOf(source);
+    const { file, digest } = await this.limit(() => fetcher.fetchRevision(wanted.revision)).catch(rethrow);
+    if (file === wanted.file && digest === wanted.digest) return;
+    throw new SourceFailure('The remote now has other content than the digest in status');
   }
 
-  private async fetch(
-    source: KubeObject,
-    work: (fetcher: Fetcher) => Promise<StoredArtifact>,
-  ): Promise<StoredArtifact> {
-    const { hub, settings, store } = this;
+  private async fetcherOf(source: KubeObject, cache?: FetchCache, superseded?: AbortSignal): Promise<Fetcher> {
+    const { hub, settings, store, stopping } = this;
     const KindFetcher = await FETCHERS[definitionOf(source).kind]();
-    const fetcher = new KindFetcher({ hub, settings, store, stopping: this.stopping.signal });
-    return this.limit(() => work(fetcher)).catch((error: unknown) => {
-      throw failureOf(error);
-    });
+    return new KindFetcher(source, { hub, settings, store, stopping: stopping.signal, superseded }, cache);
   }
 }

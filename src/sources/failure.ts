@@ -14,9 +14,11 @@ export class SourceFailure extends Error {
   }
 }
 
+export function permanentFailure(message: string, reason?: CommonReason): SourceFailure {
+  return new SourceFailure(message, { reason, permanent: true });
+}
+
 export function tooLarge(what: string, maxBytes: number, advice = ''): SourceFailure {
   const limit = `the limit of ${maxBytes / 2 ** 20} MiB`;
-  return new SourceFailure(`${what} is larger than ${limit}: ${advice}raise FLEETCAST_MAX_ARTIFACT_MIB`, {
-    permanent: true,
-  });
+  return permanentFailure(`${what} is larger than ${limit}: ${advice}raise FLEETCAST_MAX_ARTIFACT_MIB`);
 }

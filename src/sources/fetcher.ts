@@ -1,9 +1,10 @@
 import type { KubeObject } from '../api/kubernetes.js';
 import type { Settings } from '../config/settings.js';
 import { millisecondsOf } from '../api/duration.js';
+import { safeUrl } from '../core/source/view.js';
 import type { Hub } from '../kube/hub.js';
 import { SourceFailure } from './failure.js';
-import { type ArtifactStore, type StoredArtifact } from './store.js';
+import { type ArtifactStore, publishedOf, sourceKeyOf, type StoredArtifact } from './store.js';
 
 const MAX_TIMEOUT_MS = 3600_000;
 
@@ -12,66 +13,68 @@ export interface FetchContext {
   settings: Settings;
   store: ArtifactStore;
   stopping: AbortSignal;
+  /** Aborts when the spec has changed, so that the result is no longer needed. */
+  superseded?: AbortSignal;
 }
 
 /** The result of the last fetch of one source, so that an unchanged remote is not fetched again. */
-export class FetchCache {
-  etag: string | undefined;
-  private last: { inputs: string; result: StoredArtifact | SourceFailure } | undefined;
+export interface FetchCache {
+  etag?: string;
+  inputs?: string;
+  result?: StoredArtifact | SourceFailure;
+}
+
+/** Gets one source into the store. Each kind of source has a subclass, and each fetch an instance. */
+export abstract class Fetcher<Spec = unknown> {
+  protected readonly spec: Spec;
+  protected readonly key: string;
 
   constructor(
-    private readonly store: ArtifactStore,
-    private readonly key: string,
-  ) {}
-
-  /** The artifact of the last fetch, if that succeeded and the file is still on disk. */
-  async artifact(): Promise<StoredArtifact | undefined> {
-    const result = this.last?.result;
-    return result && !(result instanceof SourceFailure) && (await this.store.has(this.key, result))
-      ? result
-      : undefined;
+    protected readonly source: KubeObject,
+    protected readonly context: FetchContext,
+    protected readonly cache: FetchCache = {},
+  ) {
+    this.spec = source.spec as Spec;
+    this.key = sourceKeyOf(source);
   }
 
-  /** Calls `fetch` unless the same inputs last gave an artifact or a permanent failure. */
-  async getOrFetch(inputs: string, fetch: () => Promise<StoredArtifact>): Promise<StoredArtifact> {
-    if (this.last?.inputs === inputs) {
-      if (this.last.result instanceof SourceFailure) throw this.last.result;
-      const artifact = await this.artifact();
-      if (artifact) return artifact;
-    }
-    this.last = undefined;
-    const result = await fetch().catch((error: unknown) => {
-      if (error instanceof SourceFailure && error.permanent) this.last = { inputs, result: error };
-      throw error;
-    });
-    this.last = { inputs, result };
-    return result;
-  }
-}
-
-/** Gets the sources of one kind into the store. */
-export interface Fetcher {
-  /** The newest revision that the spec asks for. `superseded` aborts when the result is no longer needed. */
-  fetchLatest(source: KubeObject, cache: FetchCache, superseded: AbortSignal): Promise<StoredArtifact>;
+  /** The newest revision that the spec asks for. */
+  abstract fetchLatest(): Promise<StoredArtifact>;
   /** The given revision, if the remote still has it. The caller compares the digest. */
-  fetchRevision(source: KubeObject, revision: string): Promise<StoredArtifact>;
-}
+  abstract fetchRevision(revision: string): Promise<StoredArtifact>;
 
-/** Runs `work` with a signal that aborts after `timeout`, or when one of `signals` does. */
-export async function withTimeout<T>(
-  timeout: string,
-  remote: string,
-  signals: (AbortSignal | undefined)[],
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const limit = new AbortController();
-  const late = new SourceFailure(
-    `${remote} timed out after ${timeout}: check that it can be reached, or raise timeout`,
-  );
-  const timer = setTimeout(() => limit.abort(late), Math.min(millisecondsOf(timeout), MAX_TIMEOUT_MS));
-  try {
-    return await work(AbortSignal.any([limit.signal, ...signals.filter((signal) => signal !== undefined)]));
-  } finally {
-    clearTimeout(timer);
+  protected async cachedArtifact(): Promise<StoredArtifact | undefined> {
+    const { result } = this.cache;
+    if (!result || result instanceof SourceFailure) return undefined;
+    return (await this.context.store.has(this.key, result.file)) ? result : undefined;
+  }
+
+  /** Calls `fetch` unless the same inputs last gave a permanent failure, or an artifact that is still on disk. */
+  protected async fetchIfChanged(inputs: string, fetch: () => Promise<StoredArtifact>): Promise<StoredArtifact> {
+    const { cache } = this;
+    if (cache.inputs !== inputs) Object.assign(cache, { inputs, result: undefined });
+    if (cache.result instanceof SourceFailure) throw cache.result;
+    try {
+      return (cache.result = (await this.cachedArtifact()) ?? (await fetch()));
+    } catch (error) {
+      cache.result = error instanceof SourceFailure && error.permanent ? error : undefined;
+      throw error;
+    }
+  }
+
+  /** The artifact in status, if it is on disk with its digest. It outlasts a restart, which the cache does not. */
+  protected async intactArtifact(): Promise<StoredArtifact | undefined> {
+    const published = publishedOf(this.source);
+    return published && (await this.context.store.isIntact(this.key, published)) ? published : undefined;
+  }
+
+  /** Runs `work` with a signal that aborts after `timeout`, at shutdown, or when the spec changes. */
+  protected withTimeout<T>(timeout: string, url: URL, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const { stopping, superseded = stopping } = this.context;
+    const limit = new AbortController();
+    const message = `${safeUrl(url)} timed out after ${timeout}: check that it can be reached, or raise timeout`;
+    const ms = Math.min(millisecondsOf(timeout), MAX_TIMEOUT_MS);
+    const timer = setTimeout(() => limit.abort(new SourceFailure(message)), ms);
+    return work(AbortSignal.any([limit.signal, stopping, superseded])).finally(() => clearTimeout(timer));
   }
 }

@@ -17,7 +17,7 @@ import { SourceFailure, tooLarge } from './failure.js';
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-export interface HttpAccess {
+export interface Access {
   allowedHosts: readonly string[];
   /** The only origin that gets the password and the client certificate. */
   origin: string;
@@ -63,7 +63,7 @@ function unreachable(url: URL, error: unknown): SourceFailure {
   return new SourceFailure(`Cannot reach ${safeUrl(url)}: ${cause}${tls ? " (check the Secret's caFile)" : ''}`);
 }
 
-async function clientFor(url: URL, access: HttpAccess): Promise<Client> {
+async function clientFor(url: URL, access: Access): Promise<Client> {
   const addresses = (await addressesOf(url, access.allowedHosts, access.signal)).map((address) => ({
     address,
     family: isIP(address),
@@ -77,7 +77,7 @@ async function clientFor(url: URL, access: HttpAccess): Promise<Client> {
 /** A GET that follows redirects, and checks the host and decides on credentials at each. */
 export async function get<T>(
   start: URL,
-  access: HttpAccess,
+  access: Access,
   headers: Record<string, string | undefined>,
   read: (response: Dispatcher.ResponseData, url: URL) => T | Promise<T>,
 ): Promise<T> {
@@ -121,11 +121,7 @@ export interface Download {
 }
 
 /** Saves a URL's content. `changed` is false, and nothing is saved, if the server says that `etag` still holds. */
-export function download(
-  url: URL,
-  access: HttpAccess,
-  options: Download,
-): Promise<{ changed: boolean; etag?: string }> {
+export function download(url: URL, access: Access, options: Download): Promise<{ changed: boolean; etag?: string }> {
   const { file, maxBytes, compressed, etag } = options;
   const wanted = { 'accept-encoding': compressed ? 'gzip' : undefined, 'if-none-match': etag };
   return get(url, access, wanted, async ({ statusCode, headers, body }, reached) => {

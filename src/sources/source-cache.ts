@@ -9,8 +9,9 @@ import { EventEmitter } from '../telemetry/events.js';
 import { log } from '../telemetry/log.js';
 import { sourceKeyOf } from './store.js';
 
-export function sourceKindOf(key: string): KindDefinition | undefined {
-  return SOURCE_KINDS.find(({ kind }) => key.startsWith(`${kind.toLowerCase()}/`));
+export function parseSourceKey(key: string): { kind?: KindDefinition; namespace?: string; name?: string } {
+  const [folder, namespace, name] = key.split('/');
+  return { kind: SOURCE_KINDS.find(({ kind }) => kind.toLowerCase() === folder), namespace, name };
 }
 
 /** Every source on the hub, on every replica. A kind is watched from when its CRD is installed. */
@@ -53,16 +54,16 @@ export class SourceCache extends EventEmitter<{ change: [key: string, now?: Kube
   }
 
   get(key: string): KubeObject | undefined {
-    const [, namespace, name] = key.split('/');
-    return this.sources.get(sourceKindOf(key)?.kind ?? '')?.get({ namespace, name });
+    const { kind, ...address } = parseSourceKey(key);
+    return kind && this.sources.get(kind.kind)?.get(address);
   }
 
   /** The sources that are fetched from the one with this key, which need not exist. */
   dependentsOf(key: string): KubeObject[] {
-    const [, namespace, name] = key.split('/');
+    const { kind, namespace, name } = parseSourceKey(key);
     return this.all().filter((source) => {
       const ref = source.metadata.namespace === namespace ? definitionOf(source).sourceRef?.(source.spec) : undefined;
-      return ref && ref.name === name && ref.kind === sourceKindOf(key);
+      return ref && ref.name === name && ref.kind === kind;
     });
   }
 

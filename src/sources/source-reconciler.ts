@@ -14,7 +14,7 @@ import { WorkQueue } from '../workqueue/work-queue.js';
 import { ArtifactServer } from './artifact-server.js';
 import { Artifacts } from './artifacts.js';
 import { SourceFailure } from './failure.js';
-import { FetchCache } from './fetcher.js';
+import type { FetchCache } from './fetcher.js';
 import { setOwnerReference } from './owner-reference.js';
 import { SourceCache } from './source-cache.js';
 import { ArtifactStore, sourceKeyOf } from './store.js';
@@ -91,8 +91,7 @@ export class SourceReconciler implements OnModuleInit {
   }
 
   private enqueue(key: string): void {
-    const cache = new FetchCache(this.store, key);
-    const generation = this.generations.get(key) ?? { key, cache, failures: 0, superseded: new AbortController() };
+    const generation = this.generations.get(key) ?? { key, cache: {}, failures: 0, superseded: new AbortController() };
     this.generations.set(key, generation);
     this.queue.add(generation);
   }

@@ -6,7 +6,7 @@ import { ArtifactServer } from './artifact-server.js';
 import { Artifacts } from './artifacts.js';
 import { SourceCache } from './source-cache.js';
 import { SourceReconciler } from './source-reconciler.js';
-import { ArtifactStore, GRACE_MS, publishedArtifactOf } from './store.js';
+import { ArtifactStore, GRACE_MS, publishedOf } from './store.js';
 
 const warn = (error: unknown): void => log.warn(`Cannot clean up the artifact folder: ${messageOf(error)}`);
 
@@ -55,14 +55,14 @@ export class Sources implements OnModuleInit, OnModuleDestroy {
 
   private async onChange(key: string, now: KubeObject | undefined, before: KubeObject | undefined): Promise<void> {
     if (!now) return this.store.remove(key);
-    const published = publishedArtifactOf(now);
-    if (!published || published.digest === (before && publishedArtifactOf(before))?.digest) return;
+    const published = publishedOf(now);
+    if (!published || published.digest === (before && publishedOf(before))?.digest) return;
     if (before) this.replacedAt.set(key, performance.now());
     // Every replica fetches the artifact at once, so that it can serve it, or become leader, while the remote is down.
     if (!this.coordinator.isLeader) {
       await this.artifacts.locate(now).catch((error: unknown) => log.warn({ source: key }, messageOf(error)));
     }
-    await this.store.collectGarbage(key, publishedArtifactOf(this.cache.get(key) ?? now)?.file, true);
+    await this.store.collectGarbage(key, publishedOf(this.cache.get(key) ?? now)?.file, true);
   }
 
   private async sweep(): Promise<void> {
@@ -71,7 +71,7 @@ export class Sources implements OnModuleInit, OnModuleDestroy {
     for (const [key, time] of this.replacedAt) if (performance.now() - time > GRACE_MS) this.replacedAt.delete(key);
     for (const key of await this.store.keys()) {
       const source = this.cache.get(key);
-      if (source) await this.store.collectGarbage(key, publishedArtifactOf(source)?.file, this.replacedAt.has(key));
+      if (source) await this.store.collectGarbage(key, publishedOf(source)?.file, this.replacedAt.has(key));
       else await this.store.remove(key);
     }
   }

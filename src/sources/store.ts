@@ -26,7 +26,7 @@ export function sourceKeyOf({ kind, metadata }: KubeObject): string {
 }
 
 /** The artifact in the source's status. It may be absent from this replica's disk. */
-export function publishedArtifactOf(source: KubeObject): StoredArtifact | undefined {
+export function publishedOf(source: KubeObject): StoredArtifact | undefined {
   const { path, revision, digest } = statusOf(source).artifact ?? {};
   return path && revision && digest ? { file: basename(path), revision, digest } : undefined;
 }
@@ -82,11 +82,11 @@ export class ArtifactStore {
     return { file, revision, digest };
   }
 
-  async files(key: string): Promise<string[]> {
+  private async files(key: string): Promise<string[]> {
     return (await readdir(join(this.root, key)).catch(ignoreAbsence)) ?? [];
   }
 
-  async has(key: string, { file }: StoredArtifact): Promise<boolean> {
+  async has(key: string, file: string): Promise<boolean> {
     return (await this.files(key)).includes(file);
   }
 

@@ -1,5 +1,5 @@
 import { SECRET } from '../../api/kinds.js';
-import type { KubeObject } from '../../api/kubernetes.js';
+import { type KubeObject, withoutManagedFields } from '../../api/kubernetes.js';
 import { fieldOf } from '../../core/model/json.js';
 import { hasCode } from '../../kube/errors.js';
 import type { Hub } from '../../kube/hub.js';
@@ -36,84 +36,50 @@ function argoCdCandidate(secret: KubeObject): Candidate {
   };
 }
 
-export class ArgoCdCatalog implements ClusterCatalog {
-  readonly scope: string;
-  private readonly secrets: Informer<Candidate>;
-
-  constructor(hub: Hub, namespace: string, onChange: () => void) {
-    this.scope = `Secret/${namespace}/`;
-    const labelSelector = `${ARGOCD_TYPE_LABEL}=cluster`;
-    this.secrets = new Informer(hub, SECRET, { namespace, labelSelector, keep: argoCdCandidate, onChange });
-  }
-
-  list(fresh: boolean): Promise<Candidate[]> {
-    return valuesOf(this.secrets, fresh);
-  }
-
-  stop(): void {
-    this.secrets.stop();
-  }
+export function argoCdCatalog(hub: Hub, namespace: string, onChange: () => void): ClusterCatalog {
+  const labelSelector = `${ARGOCD_TYPE_LABEL}=cluster`;
+  const secrets = new Informer(hub, SECRET, { namespace, labelSelector, keep: argoCdCandidate, onChange });
+  return { scope: `Secret/${namespace}/`, list: (fresh) => valuesOf(secrets, fresh), stop: () => secrets.stop() };
 }
 
-const CLUSTER_API_GROUP = 'cluster.x-k8s.io';
+const CLUSTER_API = 'cluster.x-k8s.io';
 
 /** The labels are on the Cluster, so a kubeconfig Secret without its Cluster is no candidate. */
-export class ClusterApiCatalog implements ClusterCatalog {
-  readonly scope: string;
-  private readonly secrets: Informer<string>;
-  private clusters: Informer<Omit<Candidate, 'hasCredentials'>> | undefined;
-  private stopped = false;
+export function clusterApiCatalog(hub: Hub, namespace: string, onChange: () => void): ClusterCatalog {
+  const options = { namespace, metadataOnly: true, onChange };
+  const labelSelector = `${CLUSTER_API}/cluster-name`;
+  const secrets = new Informer(hub, SECRET, { ...options, labelSelector, keep: ({ metadata }) => metadata.name });
+  let clusters: Informer<KubeObject> | undefined;
+  let stopped = false;
 
-  constructor(
-    private readonly hub: Hub,
-    private readonly namespace: string,
-    private readonly onChange: () => void,
-  ) {
-    this.scope = `Cluster/${namespace}/`;
-    this.secrets = new Informer(hub, SECRET, {
-      namespace,
-      labelSelector: `${CLUSTER_API_GROUP}/cluster-name`,
-      metadataOnly: true,
-      keep: ({ metadata }) => metadata.name,
-      onChange,
-    });
-  }
-
-  async list(fresh: boolean): Promise<Candidate[]> {
-    const clusters = await valuesOf(await this.watchClusters(), fresh);
-    const secrets = new Set(await valuesOf(this.secrets, fresh));
-    return clusters.map((cluster) => ({ ...cluster, hasCredentials: secrets.has(cluster.secretRef?.name ?? '') }));
-  }
-
-  stop(): void {
-    this.stopped = true;
-    this.secrets.stop();
-    this.clusters?.stop();
-  }
-
-  private async watchClusters(): Promise<Informer<Omit<Candidate, 'hasCredentials'>>> {
-    const { hub, namespace, onChange } = this;
+  async function watchClusters(): Promise<Informer<KubeObject>> {
     // An upgrade of Cluster API can retire the version that is being watched.
-    if (this.clusters && hasCode(this.clusters.error, 404)) {
-      this.clusters.stop();
-      hub.discovery.forget(this.clusters.resource);
-      this.clusters = undefined;
+    if (clusters && hasCode(clusters.error, 404)) {
+      clusters.stop();
+      hub.discovery.forget(clusters.resource);
+      clusters = undefined;
     }
-    if (this.clusters) return this.clusters;
-    const resource = await hub.discovery.resolveAnyVersion(
-      CLUSTER_API_GROUP,
-      'Cluster',
-      `${CLUSTER_API_GROUP}/v1beta2`,
-    );
-    if (!resource || this.stopped) throw new Error(`the hub does not serve clusters.${CLUSTER_API_GROUP}`);
-    return (this.clusters = new Informer(hub, resource, {
-      namespace,
-      metadataOnly: true,
-      keep: (cluster) => ({
-        ...describeCandidate({ ...cluster, kind: resource.kind }, cluster.metadata.name),
-        secretRef: { namespace, name: `${cluster.metadata.name}-kubeconfig`, key: 'value' },
-      }),
-      onChange,
-    }));
+    if (clusters) return clusters;
+    const resource = await hub.discovery.resolveAnyVersion(CLUSTER_API, 'Cluster', `${CLUSTER_API}/v1beta2`);
+    if (!resource || stopped) throw new Error(`the hub does not serve clusters.${CLUSTER_API}`);
+    return (clusters = new Informer(hub, resource, { ...options, keep: withoutManagedFields }));
   }
+
+  return {
+    scope: `Cluster/${namespace}/`,
+    async list(fresh): Promise<Candidate[]> {
+      const listed = await valuesOf(await watchClusters(), fresh);
+      const secretNames = new Set(await valuesOf(secrets, fresh));
+      return listed.map((cluster) => {
+        const secretRef = { namespace, name: `${cluster.metadata.name}-kubeconfig`, key: 'value' };
+        const candidate = describeCandidate({ ...cluster, kind: 'Cluster' }, cluster.metadata.name);
+        return { ...candidate, secretRef, hasCredentials: secretNames.has(secretRef.name) };
+      });
+    },
+    stop(): void {
+      stopped = true;
+      secrets.stop();
+      clusters?.stop();
+    },
+  };
 }

@@ -10,7 +10,7 @@ import { Hub } from '../../kube/hub.js';
 import { Informer } from '../../kube/informer.js';
 import { log, messageOf } from '../../telemetry/log.js';
 import { WorkQueue } from '../../workqueue/work-queue.js';
-import { ArgoCdCatalog, ClusterApiCatalog, type ClusterCatalog, valuesOf } from './catalogs.js';
+import { argoCdCatalog, clusterApiCatalog, type ClusterCatalog, valuesOf } from './catalogs.js';
 import { planImport, type ImportStep } from './plan.js';
 
 /** Changes within this time are handled in one reconcile. */
@@ -62,8 +62,8 @@ class ImportReconciler {
     const onChange = (): void => this.queue.addAfter(KEY, DEBOUNCE_MS);
     this.members = new Informer(hub, MEMBER_CLUSTER, { keep: withoutManagedFields, onChange });
     this.catalogs = [
-      ...clusterApiNamespaces.map((namespace) => new ClusterApiCatalog(hub, namespace, onChange)),
-      ...argoCdNamespaces.map((namespace) => new ArgoCdCatalog(hub, namespace, onChange)),
+      ...clusterApiNamespaces.map((namespace) => clusterApiCatalog(hub, namespace, onChange)),
+      ...argoCdNamespaces.map((namespace) => argoCdCatalog(hub, namespace, onChange)),
     ];
     this.queue.add(KEY);
   }

@@ -4,7 +4,7 @@ import { createGzip } from 'node:zlib';
 import { pack, type Pack } from 'tar-stream';
 import { layOut, type TreeEntry } from '../../core/source/tree.js';
 import { decodeSecretValue } from '../credentials.js';
-import { SourceFailure, tooLarge } from '../failure.js';
+import { permanentFailure, tooLarge } from '../failure.js';
 import type { Clone } from './clone.js';
 
 const MAX_PATHS = 200_000;
@@ -29,7 +29,6 @@ interface Blob extends TreeEntry {
   size: number;
 }
 
-const permanentFailure = (message: string): SourceFailure => new SourceFailure(message, { permanent: true });
 const recordsOf = (output: Buffer): string[] => output.toString().split('\0').slice(0, -1);
 
 async function blobsOf(clone: Clone, sha: string): Promise<Blob[]> {

@@ -4,7 +4,7 @@ import { getCACertificates } from 'node:tls';
 import { safeUrl } from '../../core/source/view.js';
 import { badSecret, httpCredentials, type SecretValues } from '../credentials.js';
 import { SourceFailure } from '../failure.js';
-import { type HttpAccess, addressesOf, get } from '../network.js';
+import { type Access, addressesOf, get } from '../network.js';
 import type { Clone } from './clone.js';
 
 const REFS = '/info/refs';
@@ -50,12 +50,12 @@ export class RemoteFailure extends SourceFailure {
 
 /** Points a clone's `origin` at a repository, at addresses that were checked, and runs git against it. */
 export class GitRemote {
-  private access: HttpAccess | undefined;
+  private access: Access | undefined;
   private untriedAddresses: string[] = [];
   private redirected = false;
 
   constructor(
-    private readonly clone: Clone,
+    readonly clone: Clone,
     private readonly url: URL,
     private readonly secret: SecretValues | undefined,
     private readonly allowedHosts: readonly string[],
@@ -101,14 +101,14 @@ export class GitRemote {
     return this.run(args, extraSignal);
   }
 
-  private async redirectTarget(access: HttpAccess): Promise<URL> {
+  private async redirectTarget(access: Access): Promise<URL> {
     const refs = new URL(`${safeUrl(this.url).replace(/\/+$/, '')}${REFS}?service=git-upload-pack`);
     const target = await get(refs, access, { 'git-protocol': 'version=2' }, (_, reached) => safeUrl(reached));
     if (target.endsWith(REFS)) return new URL(target.slice(0, -REFS.length));
     throw new SourceFailure(`${safeUrl(this.url)} redirects to a page that is not a Git repository, such as a sign-in`);
   }
 
-  private async useHttp(url: URL, { credentials, origin }: HttpAccess): Promise<void> {
+  private async useHttp(url: URL, { credentials, origin }: Access): Promise<void> {
     const addresses = await addressesOf(url, this.allowedHosts, this.signal);
     const settings: [string, string][] = [['remote.origin.url', safeUrl(url)]];
     if (!url.hostname.startsWith('[')) {

@@ -1,12 +1,11 @@
 import type { PublicKey } from 'openpgp';
 import type { SecretValues } from '../credentials.js';
-import { SourceFailure } from '../failure.js';
+import { permanentFailure } from '../failure.js';
 
 const KEY_BLOCK = /-----BEGIN PGP PUBLIC KEY BLOCK-----[^]*?-----END PGP PUBLIC KEY BLOCK-----/g;
 const SIGNATURE_HEADER = /(?<=\n)gpgsig(?:-sha256)? ([^\n]*\n(?: [^\n]*\n)*)/;
 
-const refused = (message: string): SourceFailure =>
-  new SourceFailure(message, { reason: 'VerificationFailed', permanent: true });
+const refused = (message: string): Error => permanentFailure(message, 'VerificationFailed');
 
 /** Rejects unless the commit object was signed by one of the keys in the Secret. */
 export async function verifyCommit(sha: string, object: Buffer, secret: SecretValues): Promise<void> {

@@ -8,9 +8,9 @@ import { fileNamePart, HELM_REPOSITORY, type HelmChartSpec } from '../../api/v1a
 import { plainHash } from '../../core/model/marks.js';
 import { readyOf } from '../../core/source/status.js';
 import { highestIn, isRange } from '../../core/source/versions.js';
-import { SourceFailure } from '../failure.js';
-import type { Fetcher, FetchContext, FetchCache } from '../fetcher.js';
-import { hashOfFile, publishedArtifactOf, sourceKeyOf, type StoredArtifact } from '../store.js';
+import { permanentFailure, SourceFailure } from '../failure.js';
+import { Fetcher } from '../fetcher.js';
+import { hashOfFile, publishedOf, type StoredArtifact } from '../store.js';
 import { RepositoryFetcher } from './repository-fetcher.js';
 
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
@@ -20,8 +20,6 @@ interface IndexEntry {
   urls?: unknown;
   digest?: unknown;
 }
-
-const specOf = (chart: KubeObject): HelmChartSpec => chart.spec as HelmChartSpec;
 
 /** Reads one chart's line of a normalized index. */
 function entriesIn(index: Buffer, name: string): IndexEntry[] {
@@ -35,46 +33,40 @@ function entriesIn(index: Buffer, name: string): IndexEntry[] {
 /** One index is in memory at a time, however many charts are reconciled together. */
 const limit = pLimit(1);
 
-export class ChartFetcher implements Fetcher {
-  constructor(
-    private readonly context: FetchContext,
-    private readonly repositories = new RepositoryFetcher(context),
-  ) {}
-
-  async fetchLatest(chart: KubeObject, cache: FetchCache, superseded: AbortSignal): Promise<StoredArtifact> {
-    const repository = await this.repositoryOf(chart);
-    const index = publishedArtifactOf(repository);
+export class ChartFetcher extends Fetcher<HelmChartSpec> {
+  async fetchLatest(): Promise<StoredArtifact> {
+    const repository = await this.readRepository();
+    const index = publishedOf(repository);
     if (!index) {
       const ready = readyOf(repository);
       const cause = ready?.status === 'False' ? `: ${ready.message}` : '';
       throw new SourceFailure(`The HelmRepository ${repository.metadata.name} has no index yet${cause}`);
     }
     const inputs = plainHash([index.digest, repository.metadata.uid, repository.metadata.generation], 32);
-    return cache.getOrFetch(inputs, async () => {
-      const entry = await this.find(chart, repository, specOf(chart).version || '*');
-      const published = publishedArtifactOf(chart);
+    return this.fetchIfChanged(inputs, async () => {
+      const entry = await this.find(repository, this.spec.version || '*');
+      const published = publishedOf(this.source);
       const isCurrent = published?.revision === entry.version && published.digest === digestOf(entry);
-      if (isCurrent && (await this.context.store.isIntact(sourceKeyOf(chart), published))) return published;
-      return this.pull(chart, repository, entry, superseded);
+      return (isCurrent && (await this.intactArtifact())) || this.pull(repository, entry);
     });
   }
 
-  async fetchRevision(chart: KubeObject, revision: string): Promise<StoredArtifact> {
-    const repository = await this.repositoryOf(chart);
-    return this.pull(chart, repository, await this.find(chart, repository, revision));
+  async fetchRevision(revision: string): Promise<StoredArtifact> {
+    const repository = await this.readRepository();
+    return this.pull(repository, await this.find(repository, revision));
   }
 
-  private async repositoryOf(chart: KubeObject): Promise<KubeObject> {
-    const { name } = specOf(chart).helmRepositoryRef;
-    const { namespace } = chart.metadata;
+  private async readRepository(): Promise<KubeObject> {
+    const { name } = this.spec.helmRepositoryRef;
+    const { namespace } = this.source.metadata;
     const repository = await this.context.hub.get(HELM_REPOSITORY, { namespace, name });
     if (!repository) throw new SourceFailure(`The HelmRepository ${name} was not found in namespace ${namespace}`);
     return repository;
   }
 
-  private async find(chart: KubeObject, repository: KubeObject, range: string): Promise<IndexEntry> {
-    const { name } = specOf(chart);
-    const index = await this.repositories.indexOf(repository);
+  private async find(repository: KubeObject, range: string): Promise<IndexEntry> {
+    const { name } = this.spec;
+    const index = await new RepositoryFetcher(repository, this.context).indexPath();
     const entries = await limit(async () => entriesIn(await readFile(index), name));
     const versions = entries.map(({ version }) => version);
     const found = entries[versions.indexOf(highestIn(range, versions) ?? '')];
@@ -82,23 +74,18 @@ export class ChartFetcher implements Fetcher {
     let fault = `No version of the chart ${name} is in the range "${range}": the newest is ${versions[0]}`;
     if (entries.length === 0) fault = `The chart ${name} was not found in the index of ${repository.metadata.name}`;
     if (!isRange(range)) fault = `spec.version "${range}" is not a version or a range`;
-    throw new SourceFailure(fault, { permanent: true });
+    throw permanentFailure(fault);
   }
 
-  private pull(
-    chart: KubeObject,
-    repository: KubeObject,
-    entry: IndexEntry,
-    signal?: AbortSignal,
-  ): Promise<StoredArtifact> {
+  private pull(repository: KubeObject, entry: IndexEntry): Promise<StoredArtifact> {
     const { store } = this.context;
-    const { name } = specOf(chart);
+    const { name } = this.spec;
     const what = `${name} ${entry.version}`;
     return store.inScratch(async (folder) => {
       const [address] = Array.isArray(entry.urls) ? (entry.urls as unknown[]) : [];
-      if (typeof address !== 'string') throw new SourceFailure(`The index has no URL for ${what}`, { permanent: true });
+      if (typeof address !== 'string') throw permanentFailure(`The index has no URL for ${what}`);
       const file = join(folder, 'download');
-      await this.repositories.download(repository, address, { file }, signal);
+      await new RepositoryFetcher(repository, this.context).download(address, { file });
       const [expected, digest] = [digestOf(entry), `sha256:${await hashOfFile(file)}`];
       if (expected && expected !== digest) {
         throw new SourceFailure(`The download of ${what} does not have the digest that the index gives, ${expected}`);
@@ -107,7 +94,7 @@ export class ChartFetcher implements Fetcher {
         throw new SourceFailure(`The download of ${what} is not a packaged chart`);
       }
       const stored = `${fileNamePart(name)}-${fileNamePart(entry.version)}-${await hashOfFile(file, 'sha1')}.tgz`;
-      return store.put(sourceKeyOf(chart), file, stored, entry.version);
+      return store.put(this.key, file, stored, entry.version);
     });
   }
 }

@@ -2,16 +2,15 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import pLimit from 'p-limit';
-import type { KubeObject } from '../../api/kubernetes.js';
 import type { HelmRepositorySpec } from '../../api/v1alpha1/sources.js';
 import { safeUrl } from '../../core/source/view.js';
 import { httpCredentials, readSecret } from '../credentials.js';
-import { SourceFailure } from '../failure.js';
-import { type Fetcher, type FetchContext, FetchCache, withTimeout } from '../fetcher.js';
+import { permanentFailure, SourceFailure } from '../failure.js';
+import { Fetcher } from '../fetcher.js';
 import { type Download, download, parseUrl } from '../network.js';
 import { SharedWork } from '../render/shared-work.js';
 import { ProgramError, runProgram } from '../run-program.js';
-import { hashOfFile, publishedArtifactOf, sourceKeyOf, type StoredArtifact } from '../store.js';
+import { hashOfFile, type StoredArtifact } from '../store.js';
 
 // The same relative path holds from src and from dist.
 const PARSER = fileURLToPath(new URL('../../../dist/sources/helm/index-main.js', import.meta.url));
@@ -19,65 +18,53 @@ const PARSER_HEAP = ['--max-old-space-size=1024', '--max-semi-space-size=8'];
 const PARSER_TIMEOUT_MS = 120_000;
 const LARGE_INDEX_BYTES = 4 * 2 ** 20;
 
-const specOf = (repository: KubeObject): HelmRepositorySpec => repository.spec as HelmRepositorySpec;
-
 /** Large indexes are parsed one at a time, to bound memory. Small ones do not wait for them. */
 const limits = { large: pLimit(1), small: pLimit(2) };
 const restores = new SharedWork();
 
-export class RepositoryFetcher implements Fetcher {
-  constructor(private readonly context: FetchContext) {}
-
-  fetchLatest(repository: KubeObject, cache: FetchCache, superseded?: AbortSignal): Promise<StoredArtifact> {
+export class RepositoryFetcher extends Fetcher<HelmRepositorySpec> {
+  fetchLatest(): Promise<StoredArtifact> {
     const { store } = this.context;
     return store.inScratch(async (folder) => {
       const file = join(folder, 'download');
-      const known = await cache.artifact();
-      const options = { file, compressed: true, etag: known && cache.etag };
-      const { changed, etag } = await this.download(repository, 'index.yaml', options, superseded);
+      const known = await this.cachedArtifact();
+      const options = { file, compressed: true, etag: known && this.cache.etag };
+      const { changed, etag } = await this.download('index.yaml', options);
       if (known && !changed) return known;
-      cache.etag = etag;
-      return cache.getOrFetch(await hashOfFile(file), async () => {
+      this.cache.etag = etag;
+      return this.fetchIfChanged(await hashOfFile(file), async () => {
         const index = await this.parse(folder, file);
         const revision = await hashOfFile(index, 'sha1');
-        return store.put(sourceKeyOf(repository), index, `index-${revision}.yaml`, revision);
+        return store.put(this.key, index, `index-${revision}.yaml`, revision);
       });
     });
   }
 
-  /** A repository serves only its current index, whatever revision is asked for. */
-  fetchRevision(repository: KubeObject): Promise<StoredArtifact> {
-    const { uid, generation } = repository.metadata;
-    const cache = new FetchCache(this.context.store, sourceKeyOf(repository));
-    return restores.run(`${uid}/${generation}`, () => this.fetchLatest(repository, cache));
+  /** A repository serves only its current index. Its charts share the download, so no one of them may abort it. */
+  fetchRevision(): Promise<StoredArtifact> {
+    const { uid, generation } = this.source.metadata;
+    const shared = new RepositoryFetcher(this.source, { ...this.context, superseded: undefined });
+    return restores.run(`${uid}/${generation}`, () => shared.fetchLatest());
   }
 
   /** The path of the index that status names or, if that is lost, of the current one. */
-  async indexOf(repository: KubeObject): Promise<string> {
-    const { store } = this.context;
-    const [key, published] = [sourceKeyOf(repository), publishedArtifactOf(repository)];
-    const index =
-      published && (await store.isIntact(key, published)) ? published : await this.fetchRevision(repository);
-    return store.pathOf(key, index.file);
+  async indexPath(): Promise<string> {
+    const { file } = (await this.intactArtifact()) ?? (await this.fetchRevision());
+    return this.context.store.pathOf(this.key, file);
   }
 
   /** Downloads `address`. A relative one is under the repository's URL, and takes its query. */
-  async download(
-    repository: KubeObject,
-    address: string,
-    options: Omit<Download, 'maxBytes'>,
-    superseded?: AbortSignal,
-  ): ReturnType<typeof download> {
-    const { hub, settings, stopping } = this.context;
-    const { url: text, secretRef, timeout = '60s' } = specOf(repository);
+  async download(address: string, options: Omit<Download, 'maxBytes'>): ReturnType<typeof download> {
+    const { hub, settings } = this.context;
+    const { url: text, secretRef, timeout = '60s' } = this.spec;
     const base = parseUrl(text, ['http', 'https']);
     const url = URL.parse(address, safeUrl(base).replace(/\/?$/, '/'));
     if (!url || !/^https?:$/.test(url.protocol)) {
       throw new SourceFailure("The chart's URL in the index is not http or https");
     }
     if (!URL.canParse(address) && url.origin === base.origin) url.search ||= base.search;
-    const credentials = httpCredentials(base, secretRef && (await readSecret(hub, repository, secretRef.name)));
-    return withTimeout(timeout, safeUrl(url), [stopping, superseded], (signal) => {
+    const credentials = httpCredentials(base, secretRef && (await readSecret(hub, this.source, secretRef.name)));
+    return this.withTimeout(timeout, url, (signal) => {
       const access = { allowedHosts: settings.sourceHosts, origin: base.origin, credentials, signal };
       return download(url, access, { ...options, maxBytes: settings.maxArtifactBytes });
     });
@@ -94,7 +81,7 @@ export class RepositoryFetcher implements Fetcher {
       throw new SourceFailure('index.yaml takes too much memory or time to read');
     });
     if (result.code === 0) return index;
-    if (result.code === 2) throw new SourceFailure(result.stdout.toString(), { permanent: true });
+    if (result.code === 2) throw permanentFailure(result.stdout.toString());
     if (result.stderr.includes('ENOSPC'))
       throw new SourceFailure('The disk is full', { reason: 'StorageOperationFailed' });
     throw new SourceFailure('index.yaml is too large or too deeply nested to read');

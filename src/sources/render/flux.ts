@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { KubeObject } from '../../api/kubernetes.js';
 import type { Settings } from '../../config/settings.js';
 import { artifactOf } from '../../core/source/material.js';
-import { SourceFailure } from '../failure.js';
+import { permanentFailure, SourceFailure } from '../failure.js';
 import { download } from '../network.js';
 import { hashOfFile } from '../store.js';
 import { inScratchFolder } from './thread.js';
@@ -15,10 +15,7 @@ export async function readFluxArtifact(source: KubeObject, settings: Settings): 
   const { url: address = '', digest = '' } = artifactOf(source) ?? {};
   // As in Flux, a digest that names no algorithm is SHA-256.
   const [, algorithm = 'sha256', expected] = /^(?:(sha1|sha256|sha384|sha512):)?([\da-f]+)$/.exec(digest) ?? [];
-  if (!expected)
-    throw new SourceFailure('status.artifact.digest is missing, or is not sha1, sha256, sha384 or sha512', {
-      permanent: true,
-    });
+  if (!expected) throw permanentFailure('status.artifact.digest is missing, or is not sha1, sha256, sha384 or sha512');
   const url = URL.parse(address);
   if (!url || !['http:', 'https:'].includes(url.protocol))
     throw new SourceFailure('status.artifact.url is not an http or https URL');

@@ -34,13 +34,9 @@ function helmErrorOf(stderr: string, { chart, inputs }: ChartRenderRequest): str
     .replace(/\s+/g, ' ');
 }
 
-async function template(
-  request: ChartRenderRequest,
-  capabilities: Capabilities | undefined,
-  cwd: string,
-): Promise<Buffer> {
+/** Runs `helm template`, which reaches no cluster and no other host. */
+export function renderChart(request: ChartRenderRequest, capabilities?: Capabilities): Promise<ChartManifest[]> {
   const { chart, inputs } = request;
-  await writeFile(join(cwd, 'chart.tgz'), chart.archive, 'base64');
   const args = [
     ...['template', '--include-crds', '--values=-', `--namespace=${inputs.namespace}`],
     ...(chart.traits.hasRemoteSchema ? ['--skip-schema-validation'] : []),
@@ -48,19 +44,14 @@ async function template(
     ...(capabilities?.apis ?? []).map((api) => `--api-versions=${api}`),
     ...['--', inputs.releaseName, './chart.tgz'],
   ];
-  const limits = { timeoutMs: RENDER_TIMEOUT_MS, maxOutputBytes: MAX_RENDERED_BYTES };
-  const { code, stdout, stderr } = await runProgram('helm', args, { cwd, input: jsonOf(inputs.values), ...limits });
-  if (code !== 0) throw new ManifestError(helmErrorOf(stderr, request));
-  return stdout;
-}
-
-/** Runs `helm template`, which reaches no cluster and no other host. */
-export function renderChart(
-  request: ChartRenderRequest,
-  capabilities: Capabilities | undefined,
-): Promise<ChartManifest[]> {
   return limit(async () => {
-    const output = (await inScratchFolder((cwd) => template(request, capabilities, cwd))).toString();
+    const { code, stdout, stderr } = await inScratchFolder(async (cwd) => {
+      await writeFile(join(cwd, 'chart.tgz'), chart.archive, 'base64');
+      const limits = { timeoutMs: RENDER_TIMEOUT_MS, maxOutputBytes: MAX_RENDERED_BYTES };
+      return runProgram('helm', args, { cwd, input: jsonOf(inputs.values), ...limits });
+    });
+    if (code !== 0) throw new ManifestError(helmErrorOf(stderr, request));
+    const output = stdout.toString();
     return output.length < SMALL_OUTPUT_BYTES ? parseHelmOutput(output) : inThread('helmOutput', output);
   });
 }

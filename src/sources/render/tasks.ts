@@ -8,16 +8,9 @@ import { parseHelmOutput, traitsOf } from './chart-files.js';
 import { readFolder } from './folder.js';
 import { unpack } from './unpack.js';
 
-interface FolderTask {
-  archive: Uint8Array;
-  path: string;
-  scratch: string;
-  timeoutMs: number;
-}
-
 /** These run in a worker thread, because on the main thread they would block deliveries. */
 const TASKS = {
-  async folder({ archive, path, scratch, timeoutMs }: FolderTask): Promise<SourceContent> {
+  async folder(archive: Uint8Array, path: string, scratch: string, timeoutMs: number): Promise<SourceContent> {
     const manifests = await readFolder(await unpack(archive), path, scratch, timeoutMs);
     const objects = manifests.map(({ object }) => object);
     return { state: 'manifests', hash: plainHash(objects, 32), manifests };
@@ -33,13 +26,10 @@ export type Tasks = typeof TASKS;
 /** `permanent`: the same input would fail again. */
 export type TaskResult = { value: unknown } | { message: string; permanent: boolean };
 
-async function answer({ name, input }: { name: keyof Tasks; input: never }): Promise<TaskResult> {
-  try {
-    return { value: await TASKS[name](input) };
-  } catch (error) {
-    if (!(error instanceof ManifestError || error instanceof ProgramError)) throw error;
-    return { message: error.message, permanent: error instanceof ManifestError };
-  }
+const { name, args } = workerData as { name: keyof Tasks; args: [never, never, never, never] };
+try {
+  parentPort?.postMessage({ value: await TASKS[name](...args) });
+} catch (error) {
+  if (!(error instanceof ManifestError || error instanceof ProgramError)) throw error;
+  parentPort?.postMessage({ message: error.message, permanent: error instanceof ManifestError });
 }
-
-parentPort?.postMessage(await answer(workerData as Parameters<typeof answer>[0]));

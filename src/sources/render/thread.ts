@@ -30,11 +30,11 @@ type Output<Name extends keyof Tasks> = Awaited<ReturnType<Tasks[Name]>>;
 /** Rejects with a ManifestError if the same input would fail again. */
 export function inThread<Name extends keyof Tasks>(
   name: Name,
-  input: Parameters<Tasks[Name]>[0],
+  ...args: Parameters<Tasks[Name]>
 ): Promise<Output<Name>> {
   return limit(async () => {
     const worker = new Worker(new URL('tasks.js', import.meta.url), {
-      workerData: { name, input },
+      workerData: { name, args },
       resourceLimits: { maxOldGenerationSizeMb: THREAD_HEAP_MB },
     });
     const signal = AbortSignal.timeout(THREAD_TIMEOUT_MS);
@@ -52,7 +52,7 @@ export function inThread<Name extends keyof Tasks>(
 
 export function readArtifact(archive: Buffer, isChart: boolean, path: string): Promise<SourceContent> {
   if (isChart) return inThread('chart', archive);
-  return inScratchFolder((scratch) => inThread('folder', { archive, path, scratch, timeoutMs: RENDER_TIMEOUT_MS }));
+  return inScratchFolder((scratch) => inThread('folder', archive, path, scratch, RENDER_TIMEOUT_MS));
 }
 
 /** Whether the same input would fail again. */
