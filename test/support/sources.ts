@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
 import { expect } from '@jest/globals';
 import { extract } from 'tar-stream';
-import { OWN_SOURCE_API } from '../../src/api/v1alpha1/sources.js';
+import { OWN_SOURCE_API } from '../../src/api/v1alpha1/source-reference.js';
 
 const sourceOf =
   (kind: string) =>

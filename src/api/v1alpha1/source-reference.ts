@@ -1,12 +1,10 @@
 import { z } from 'zod';
 import { freeForm, namespaceName, objectName, rules } from './common.js';
-import { OWN_SOURCE_API, SOURCE_KINDS } from './sources.js';
 
+export const OWN_SOURCE_API = 'source.fluxcd.io/v1alpha1';
 export const FLUX_SOURCE_API = 'source.toolkit.fluxcd.io/v1';
 
 export const MAX_RELEASE_NAME_LENGTH = 53;
-
-const deliverable = SOURCE_KINDS.filter(({ content }) => content !== 'index').map(({ kind }) => `'${kind}'`);
 
 export const sourceReference = z
   .object({
@@ -42,7 +40,7 @@ export const sourceReference = z
     description: 'A Git folder or a chart to deliver, followed as it changes.',
     ...rules(
       [
-        `self.kind in [${deliverable.join(', ')}] || (has(self.apiVersion) && self.apiVersion == '${FLUX_SOURCE_API}')`,
+        `self.kind in ['GitRepository', 'HelmChart'] || (has(self.apiVersion) && self.apiVersion == '${FLUX_SOURCE_API}')`,
         `this kind needs apiVersion ${FLUX_SOURCE_API}`,
       ],
       ["self.kind != 'HelmChart' || !has(self.path)", 'path does not go with a HelmChart'],

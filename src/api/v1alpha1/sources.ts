@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { duration, objectName } from './common.js';
 import type { KindDefinition } from '../kinds.js';
+import { OWN_SOURCE_API } from './source-reference.js';
 import { conditions } from './status.js';
-
-export const OWN_SOURCE_API = 'source.fluxcd.io/v1alpha1';
 
 /** Set by users on a source: a new value fetches it now. */
 export const SYNC_AT_ANNOTATION = 'source.fluxcd.io/syncAt';

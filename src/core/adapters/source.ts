@@ -1,6 +1,6 @@
 import type { ClusterPropagationSpec } from '../../api/v1alpha1/propagation.js';
-import { MAX_RELEASE_NAME_LENGTH } from '../../api/v1alpha1/source-reference.js';
-import { holdsChart, OWN_SOURCE_API } from '../../api/v1alpha1/sources.js';
+import { MAX_RELEASE_NAME_LENGTH, OWN_SOURCE_API } from '../../api/v1alpha1/source-reference.js';
+import { holdsChart } from '../../api/v1alpha1/sources.js';
 import type { Finding, Owner } from '../model/model.js';
 
 export function sourceProblem(
