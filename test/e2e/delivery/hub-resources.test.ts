@@ -1,4 +1,6 @@
-import { describe, expect, test } from '@jest/globals';
+import { describe, expect, jest, test } from '@jest/globals';
+import { Hub } from '../../../src/kube/hub.js';
+import { memberEndpoint } from '../../../src/kube/kubeconfig.js';
 import {
   clusterPropagation,
   consistently,
@@ -192,4 +194,27 @@ test('only kinds in use are watched, and only wanted Secrets are read', async ()
   expect(onHub.requests({ resource: 'pods' })).toEqual([]);
   const lists = proxy.requests.filter(({ path }) => path.includes('/namespaces/vault/secrets?'));
   expect(new Set(lists.map(({ accept }) => accept?.includes('as=PartialObjectMetadata')))).toEqual(new Set([true]));
+});
+
+test('an object is read once when its watch first lists, and once more when it changes', async () => {
+  await hub.apply(configMap('read-once', { key: 'one' }));
+  const client = new Hub(memberEndpoint(hub.kubeconfig()));
+  const reads = jest.spyOn(client, 'get');
+  const query = { ...named('ConfigMap', 'read-once'), namespace: 'default' };
+  const subscription = client.references.follow(query, () => undefined);
+  const untilFound = async (key) => {
+    await eventually(() => expect(subscription.found).toMatchObject({ objects: [{ data: { key } }] }));
+    // This waits for any read that is still queued.
+    await client.references.refresh();
+  };
+  try {
+    await untilFound('one');
+    expect(reads).toHaveBeenCalledTimes(1);
+    await hub.apply(configMap('read-once', { key: 'two' }));
+    await untilFound('two');
+    expect(reads).toHaveBeenCalledTimes(2);
+  } finally {
+    subscription.close();
+    client.close();
+  }
 });
