@@ -13,7 +13,7 @@ import type { Wanted } from '../core/model/model.js';
 import { applyFaultOf, type ApplyFault } from '../core/apply/refusal.js';
 import type { KubeClient, RequestOptions } from '../kube/client.js';
 import { ApiError, hasCode, isStale } from '../kube/errors.js';
-import type { Schemas } from './schemas.js';
+import type { Schemas } from '../member/schemas.js';
 
 /** With a version that no object has, an apply creates what is absent and refuses what is present. */
 const CREATE_ONLY = { resourceVersion: '1' };

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Schemas } from '../apply/schemas.js';
+import type { Schemas } from '../member/schemas.js';
 import { ClusterRecords } from '../clusters/records.js';
 import { type Registration, Registry } from '../clusters/registry.js';
 import { Settings } from '../config/settings.js';
@@ -20,7 +20,7 @@ import type { CopyCache } from './cache/copy-cache.js';
 import type { LaneMemory, OwnerMemory } from './lane/memory.js';
 import { LaneScheduler } from './lane/scheduler.js';
 import type { StorageClasses } from './cache/storage-classes.js';
-import type { Wants } from './cache/wants.js';
+import type { Wants } from './render.js';
 
 /** The hub side, as every lane of this replica sees it. */
 @Injectable()

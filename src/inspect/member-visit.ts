@@ -1,7 +1,7 @@
 import { CONFIG_MAP, NAMESPACE, type Resource, SECRET } from '../api/kinds.js';
 import { groupOf, type Labels } from '../api/kubernetes.js';
 import { LOCAL } from '../api/v1alpha1/member-cluster.js';
-import { Schemas } from '../apply/schemas.js';
+import { Schemas } from '../member/schemas.js';
 import { copyOf } from '../core/model/marks.js';
 import { type Copy, type Finding, isFinding, type Owner } from '../core/model/model.js';
 import { isPlaced } from '../core/placement/placement.js';

@@ -2,7 +2,7 @@ import { type Inventory, updatedInventory } from '../../core/apply/inventory.js'
 import { isSameJson } from '../../core/model/json.js';
 import { messageOf } from '../../telemetry/log.js';
 import { type SyncProblem, type Pass, Superseded } from '../context.js';
-import type { Delivered } from './apply-object.js';
+import type { Delivered } from './object-applier.js';
 
 export function inventoryOf({ hub, member, key }: Pass): Inventory | undefined {
   return hub.records.inventoryOf(member.memory.clusterId, key);

@@ -7,8 +7,8 @@ import type { ResolvedOwner } from '../../desired/desired-state.js';
 import { isStale } from '../../kube/errors.js';
 import type { SyncProblem, Pass } from '../context.js';
 import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
-import { ObjectDelivery } from '../apply/apply-object.js';
-import { unservedObstacle } from '../apply/apply-owner.js';
+import { ObjectDelivery } from '../apply/object-applier.js';
+import { unservedObstacle } from '../apply/owner-applier.js';
 import { Gate } from '../prune/gate.js';
 
 /** Runs the hooks of one event, one after the other. Each pass goes as far as it can, and `save` keeps the place. */

@@ -7,7 +7,7 @@ import { log, messageOf } from '../../telemetry/log.js';
 import { Backlog, EARLY_MS } from './backlog.js';
 import { type HubSide, type MemberSide, type Requeue, type Pass, Superseded, WorkNeeded } from '../context.js';
 import type { OwnerMemory } from './memory.js';
-import { type Outcome, sync } from '../sync.js';
+import { type Outcome, sync } from '../syncer.js';
 
 const BACKOFF: Record<Exclude<Requeue, number>, [baseMs: number, capMs: number]> = {
   soon: [200, 10_000],

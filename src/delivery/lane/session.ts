@@ -1,4 +1,4 @@
-import { Schemas } from '../../apply/schemas.js';
+import { Schemas } from '../../member/schemas.js';
 import { isPlaced } from '../../core/placement/placement.js';
 import type { MemberReport, Message, SyncResult } from '../../core/status/reports.js';
 import { approvalsOf } from '../../desired/peers.js';
@@ -13,7 +13,7 @@ import { MemberCharts } from '../charts/member-charts.js';
 import type { LaneMemory } from './memory.js';
 import { Runner } from './runner.js';
 import { StorageClasses } from '../cache/storage-classes.js';
-import { Wants } from '../cache/wants.js';
+import { Wants } from '../render.js';
 
 const LOST_JOBS_CHECK_MS = 2000;
 

@@ -17,11 +17,11 @@ import { type CopyCache, type LiveCopy, objectOf } from './cache/copy-cache.js';
 import { checkHealth } from './health.js';
 import { mayBeUsedUnseen } from './prune/handover.js';
 import { saveInventory } from './apply/inventory.js';
-import { cycleOf, type Delivery } from './apply/apply-owner.js';
+import { cycleOf, type Delivery } from './apply/owner-applier.js';
 import { problemOf } from './problems.js';
-import { deliverRelease, forgetRelease } from './charts/release.js';
+import { deliverRelease, forgetRelease } from './charts/release-applier.js';
 import { remove } from './prune/pruner.js';
-import { restartConsumers } from './restart/restarts.js';
+import { restartConsumers } from './restart/restarter.js';
 
 /** `kubectl delete -f` deletes in the order of the file, so a dependent's deletion can come a moment later. */
 const DEPENDENT_WAIT_MS = 2000;

@@ -13,7 +13,7 @@ import { basisOf, type ResolvedOwner } from '../../desired/desired-state.js';
 import { allEnded } from '../all-ended.js';
 import type { SyncProblem, Pass } from '../context.js';
 import { objectOf } from '../cache/copy-cache.js';
-import { type Delivered, ObjectDelivery } from './apply-object.js';
+import { type Delivered, ObjectDelivery } from './object-applier.js';
 
 export interface Delivery {
   objects: Delivered[];

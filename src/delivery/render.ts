@@ -1,19 +1,19 @@
-import { NAMESPACE } from '../../api/kinds.js';
-import { groupKindOf, type Labels } from '../../api/kubernetes.js';
-import type { Registration } from '../../clusters/registry.js';
-import { isSameJson } from '../../core/model/json.js';
-import { type Finding, isFinding, type Owner } from '../../core/model/model.js';
-import { isAllowed, isPlaced } from '../../core/placement/placement.js';
-import { type KindSource, type Rendered, renderDiscovering } from '../../core/render/render.js';
-import { CHART_PENDING } from '../../core/source/templates.js';
-import { needsMemberNamespaces } from '../../core/render/templates.js';
-import type { DesiredState, ResolvedOwner } from '../../desired/desired-state.js';
-import type { KubeClient } from '../../kube/client.js';
-import type { Discovery } from '../../kube/discovery.js';
-import { hasCode, ignoring } from '../../kube/errors.js';
-import { Informer } from '../../kube/informer.js';
-import { Carriers } from './carriers.js';
-import type { MemberCharts } from '../charts/member-charts.js';
+import { NAMESPACE } from '../api/kinds.js';
+import { groupKindOf, type Labels } from '../api/kubernetes.js';
+import type { Registration } from '../clusters/registry.js';
+import { isSameJson } from '../core/model/json.js';
+import { type Finding, isFinding, type Owner } from '../core/model/model.js';
+import { isAllowed, isPlaced } from '../core/placement/placement.js';
+import { type KindSource, type Rendered, renderDiscovering } from '../core/render/render.js';
+import { CHART_PENDING } from '../core/source/templates.js';
+import { needsMemberNamespaces } from '../core/render/templates.js';
+import type { DesiredState, ResolvedOwner } from '../desired/desired-state.js';
+import type { KubeClient } from '../kube/client.js';
+import type { Discovery } from '../kube/discovery.js';
+import { hasCode, ignoring } from '../kube/errors.js';
+import { Informer } from '../kube/informer.js';
+import { Carriers } from './cache/carriers.js';
+import type { MemberCharts } from './charts/member-charts.js';
 
 /** How long a chart is waited for: by its own sync, which takes one of the lane's places, and before a removal. */
 const CHART_PATIENCE_MS = { sync: 300, settle: 5000 };

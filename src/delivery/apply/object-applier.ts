@@ -32,7 +32,7 @@ import { inventoryOf } from './inventory.js';
 import { lastReport, reportedOf } from './last-report.js';
 import type { CopyMemory } from '../lane/memory.js';
 import { problemOf, withoutLiveValues } from '../problems.js';
-import { restartMarksFor, restartsConsumersOf } from '../restart/restarts.js';
+import { restartMarksFor, restartsConsumersOf } from '../restart/restarter.js';
 import { backOffFromRivalHub, isByRivalHub } from './rival-hub.js';
 
 const ATTEMPTS = 5;

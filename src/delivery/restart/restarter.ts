@@ -18,7 +18,7 @@ import { allEnded } from '../all-ended.js';
 import type { Workload } from './consumers.js';
 import type { SyncProblem, Pass } from '../context.js';
 import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
-import type { Delivery } from '../apply/apply-owner.js';
+import type { Delivery } from '../apply/owner-applier.js';
 import { problemOf } from '../problems.js';
 
 /** A workload's controller writes its status all the time, so a patch often meets a newer version. */

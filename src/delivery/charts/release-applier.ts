@@ -7,7 +7,7 @@ import { storeFailureOf } from '../../charts/chart-renders.js';
 import type { ResolvedOwner } from '../../desired/desired-state.js';
 import type { ReleaseKey } from '../../charts/releases.js';
 import { type SyncProblem, type Pass, Superseded } from '../context.js';
-import { deliver, type Delivery, dependencyWait } from '../apply/apply-owner.js';
+import { deliver, type Delivery, dependencyWait } from '../apply/owner-applier.js';
 import { HookRunner } from './hook-runner.js';
 
 class NotRecorded extends Error {
