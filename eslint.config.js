@@ -9,6 +9,7 @@ const layers = [
   'api',
   'core',
   'kube',
+  'member',
   'apply',
   'inspect',
   'queue',
@@ -30,14 +31,15 @@ const mayImport = {
   api: [],
   core: ['api'],
   kube: ['api', ...utilities],
-  apply: ['api', 'core', 'kube'],
-  inspect: ['api', 'core', 'kube', 'apply'],
+  member: ['api', 'core', 'kube'],
+  apply: ['api', 'core', 'kube', 'member'],
+  inspect: ['api', 'core', 'kube', 'member', 'apply'],
   queue: utilities,
   delivery: below('leader'),
   config: utilities,
   telemetry: utilities,
   workqueue: [],
-  cli: ['api', 'core', 'kube', 'inspect', ...utilities],
+  cli: ['api', 'core', 'kube', 'member', 'inspect', ...utilities],
   demo: ['api', 'core', 'kube', ...utilities],
   serve: [...layers, ...utilities],
 };
@@ -57,7 +59,7 @@ const currentTime = { selector: 'NewExpression[callee.name="Date"][arguments.len
 const deletion = {
   selector:
     'Literal[value="DELETE"], MemberExpression[property.name="delete"]:matches([object.name="client"], [object.property.name="client"])',
-  message: 'Delete on a member through the Gate.',
+  message: 'Delete on a member through the DeletionGate.',
 };
 const syntaxLimits = { api: [currentTime], core: [currentTime], delivery: [deletion] };
 

@@ -11,16 +11,14 @@ import { isSameJson, mergePatch } from '../core/model/json.js';
 import { copyOf, remarking } from '../core/model/marks.js';
 import type { Wanted } from '../core/model/model.js';
 import { applyFaultOf, type ApplyFault } from '../core/apply/refusal.js';
-import type { KubeClient, RequestOptions } from '../kube/client.js';
+import type { RequestOptions } from '../kube/client.js';
 import { ApiError, hasCode, isStale } from '../kube/errors.js';
-import type { Schemas } from '../member/schemas.js';
+import type { MemberClient } from '../member/client.js';
 
 /** With a version that no object has, an apply creates what is absent and refuses what is present. */
 const CREATE_ONLY = { resourceVersion: '1' };
 
 export interface ApplyOptions {
-  /** For every write. */
-  request: RequestOptions;
   dryRun?: boolean;
   /** What is being written, which says whether it comes from a chart. */
   wanted?: Wanted;
@@ -41,17 +39,14 @@ export interface Update {
  * refuse or mangle the change; then it is a three-way merge made here. Each request carries a precondition.
  */
 export class Applier {
-  private readonly client: KubeClient;
-  private readonly schemas: Schemas;
   private readonly request: RequestOptions;
 
   constructor(
-    { client, schemas }: { client: KubeClient; schemas: Schemas },
-    private readonly resource: Resource,
+    readonly client: MemberClient,
+    readonly resource: Resource,
     private readonly options: ApplyOptions,
   ) {
-    [this.client, this.schemas] = [client, schemas];
-    this.request = options.dryRun ? { query: { dryRun: 'All' } } : options.request;
+    this.request = options.dryRun ? { query: { dryRun: 'All' } } : {};
   }
 
   async create(manifest: KubeObject): Promise<KubeObject> {
@@ -59,7 +54,7 @@ export class Applier {
     try {
       return await this.apply(object, CREATE_ONLY);
     } catch (error) {
-      const schema = this.faultIn(error) === 'manifest' && (await this.schemas.of(this.resource));
+      const schema = this.faultIn(error) === 'manifest' && (await this.client.schemas.of(this.resource));
       if (!schema) throw error;
       // The refusal came before the check for an object of that name.
       if (await this.client.get(this.resource, object.metadata)) throw ApiError.modified();
@@ -82,7 +77,7 @@ export class Applier {
   async update(manifest: KubeObject, update: Update): Promise<KubeObject> {
     const object = await this.withoutNulls(manifest);
     const { live, adoption, merges } = update;
-    const known = (adoption || merges || needsMerge(object, live)) && (await this.schemas.of(this.resource));
+    const known = (adoption || merges || needsMerge(object, live)) && (await this.client.schemas.of(this.resource));
     if (known) return this.merge(object, update, known);
     const { uid, resourceVersion } = live.metadata;
     try {
@@ -90,7 +85,7 @@ export class Applier {
       return adoption ? await this.noteAsApplied(applied, ownedFields(applied) ?? {}, true) : applied;
     } catch (error) {
       const fault = this.faultIn(error);
-      const schema = fault && (await this.schemas.of(this.resource));
+      const schema = fault && (await this.client.schemas.of(this.resource));
       if (!schema) throw error;
       return this.merge(object, update, schema, fault);
     }
@@ -101,7 +96,7 @@ export class Applier {
     const { apiVersion, kind, metadata } = live;
     const bare = { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace } };
     const { object } = withOthersPullSecrets(bare, live, copyOf(live).marks);
-    const rest = merged(live, object, {}, (await this.schemas.of(this.resource)) ?? {}, {});
+    const rest = merged(live, object, {}, (await this.client.schemas.of(this.resource)) ?? {}, {});
     const unmarked = mergePatch(rest, { metadata: remarking({ labels: {}, annotations: {} }) }) as KubeObject;
     return this.noteAsApplied(await this.patch(live, unmarked, false), {});
   }
@@ -110,7 +105,7 @@ export class Applier {
     if (isBuiltIn(object) || !hasNull(object)) return object;
     return withoutTypedNulls(
       object,
-      await this.schemas.of(this.resource),
+      await this.client.schemas.of(this.resource),
       Boolean(this.options.wanted?.chartPart),
     ) as KubeObject;
   }
@@ -163,13 +158,12 @@ export class Applier {
   }
 
   private patch(live: KubeObject, after: KubeObject, dryRunFirst: boolean): Promise<KubeObject> {
-    const options = this.asUpdate();
-    dryRunFirst = !this.options.dryRun && (options.dryRunFirst || dryRunFirst);
-    return this.client.jsonPatch(this.resource, live.metadata, patchBetween(live, after), { ...options, dryRunFirst });
+    const options = { ...this.asUpdate(), ...(dryRunFirst && { dryRunFirst }) };
+    return this.client.jsonPatch(this.resource, live.metadata, patchBetween(live, after), options);
   }
 
   private asUpdate(): RequestOptions {
     const fieldValidation = this.options.wanted?.dropsUnknownFields ? 'Ignore' : 'Strict';
-    return { ...this.request, query: { ...this.request.query, fieldManager: FIELD_MANAGER, fieldValidation } };
+    return { query: { ...this.request.query, fieldManager: FIELD_MANAGER, fieldValidation } };
   }
 }

@@ -74,9 +74,12 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
   ) {
     super();
     this.store = new SecretStore(hub, settings.namespace, 'render');
+  }
+
+  onModuleInit(): void {
     // Once it is collected, another replica may store a new render under that id.
-    releases.on('unused', (id) => this.cache.delete(id));
-    releases.on('change', (ownerKey) => this.emit('change', ownerKey));
+    this.releases.on('unused', (id) => this.cache.delete(id));
+    this.releases.on('change', (ownerKey) => this.emit('change', ownerKey));
   }
 
   inputsOf(owner: Owner, { chart, inputs }: ChartRenderRequest): string {

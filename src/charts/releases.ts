@@ -66,7 +66,7 @@ export class Releases extends EventEmitter<{ change: [ownerKey: string]; unused:
     await this.informer.ready();
   }
 
-  stop(): void {
+  onApplicationShutdown(): void {
     this.informer?.stop();
   }
 

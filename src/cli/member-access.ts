@@ -2,9 +2,9 @@ import { NAMESPACE, type Resource, SECRET } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { JOINED_LABEL } from '../api/membership.js';
 import { fieldOf } from '../core/model/json.js';
-import { KubeClient, pathOf } from '../kube/client.js';
-import { ignoring } from '../kube/errors.js';
+import { type KubeClient, pathOf } from '../kube/client.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';
+import { MemberClient } from '../member/client.js';
 import { CommandError } from './command-error.js';
 import { explainRequestFailure, poll, type CliSession } from './session.js';
 
@@ -33,10 +33,6 @@ const NAMESPACES_ANNOTATION = 'fleetcast.io/namespaces';
 const TOKEN_CONTROLLER_WAIT_MS = 2500;
 const REQUESTED_TOKEN_SECONDS = 10 * 365 * 24 * 3600;
 
-export async function clusterIdOf(client: KubeClient): Promise<string | undefined> {
-  return (await client.get(NAMESPACE, { name: 'kube-system' }).catch(ignoring(403)))?.metadata.uid;
-}
-
 /** Works on a member with the user's own credentials. */
 export async function onMember<T>(
   session: CliSession,
@@ -47,7 +43,7 @@ export async function onMember<T>(
     kubeconfig: memberKubeconfig ?? session.options.kubeconfig,
     context: memberContext,
   });
-  const client = new KubeClient(endpoint, { concurrency: 8, qps: 100 });
+  const client = new MemberClient(endpoint, { concurrency: 8, qps: 100 });
   try {
     return await work(client);
   } catch (error) {

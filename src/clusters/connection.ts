@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Settings } from '../config/settings.js';
 import type { Reachability } from '../core/status/reports.js';
-import { KubeClient } from '../kube/client.js';
 import { ConnectionError, hasCode, ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
 import type { Endpoint } from '../kube/kubeconfig.js';
+import { MemberClient } from '../member/client.js';
+import type { Cause } from '../member/credentials.js';
 import { log } from '../telemetry/log.js';
 import { KubeconfigWatcher } from './credentials.js';
-import { type Cause, explainProbeFailure, readClusterId, readVersion } from './probe.js';
+import { explainProbeFailure, readClusterId, readVersion } from './probe.js';
 import type { Registration } from './registry.js';
 
 const MAX_PROBE_INTERVAL_MS = 5000;
@@ -60,13 +61,13 @@ export class MemberConnection {
     const { unreachableMs } = this.settings;
     const timeoutMs = Math.min(10_000, Math.max(MIN_SILENCE_MS, unreachableMs));
     const intervalMs = Math.min(MAX_PROBE_INTERVAL_MS, unreachableMs / 3);
-    let client: KubeClient | undefined;
+    let client: MemberClient | undefined;
     let versionDue = 0;
     let failures = 0;
     stopped.addEventListener('abort', () => client?.close());
     while (!stopped.aborted) {
       try {
-        client ??= new KubeClient(endpoint, { concurrency: 1, qps: 10 });
+        client ??= new MemberClient(endpoint, { concurrency: 1, qps: 10 });
         const known = this.reachability.clusterId ?? this.registration.status.clusterId;
         const clusterId = await readClusterId(client, timeoutMs, known);
         let { kubernetesVersion } = this.reachability;

@@ -3,12 +3,8 @@ import { plainHash } from '../core/model/marks.js';
 import { type KubeClient, pathOf } from '../kube/client.js';
 import { ApiError, ConnectionError, hasCode } from '../kube/errors.js';
 import { PluginError } from '../kube/kubeconfig.js';
+import type { Cause } from '../member/credentials.js';
 import { messageOf } from '../telemetry/log.js';
-
-export interface Cause {
-  reason: string;
-  message: string;
-}
 
 /**
  * The UID of `kube-system`, which names a cluster whatever its address. Credentials that may not read it keep the id

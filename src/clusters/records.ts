@@ -61,7 +61,7 @@ export class ClusterRecords extends EventEmitter<{ owed: [clusterId: string, own
     await this.informer.ready();
   }
 
-  stop(): void {
+  onApplicationShutdown(): void {
     this.informer?.stop();
   }
 

@@ -95,7 +95,7 @@ export class Registry extends EventEmitter<{ change: [name: string]; touch: [nam
     await this.informer.ready();
   }
 
-  stop(): void {
+  onApplicationShutdown(): void {
     this.informer?.stop();
   }
 

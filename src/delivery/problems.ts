@@ -1,19 +1,27 @@
 import type { Resource } from '../api/kinds.js';
 import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
-import { redact, secretValuesOf } from '../core/secrets/redact.js';
 import { classify, isByPolicy } from '../core/apply/refusal.js';
+import type { Finding } from '../core/model/model.js';
+import { redact, secretValuesOf } from '../core/secrets/redact.js';
 import { mayHoldSecrets } from '../core/secrets/secret-fields.js';
 import type { KubeClient } from '../kube/client.js';
-import { ApiError, ConnectionError } from '../kube/errors.js';
-import { type SyncProblem, Superseded, WorkNeeded } from './context.js';
+import { ApiError, RequestError } from '../kube/errors.js';
 
-/** What a failed request to a member means for status. The message is not yet redacted. */
+/** When to look again: after a passing fault, for a change that no watch shows, in case someone mends it, or in so many ms. */
+export type Requeue = 'soon' | 'poll' | 'slowly' | number;
+
+/** Why one object is not as it should be. */
+export interface SyncProblem extends Finding {
+  requeue?: Requeue;
+}
+
+/** What a failed request means for status. The message is not yet redacted. Any other error is thrown. */
 export function problemOf(error: unknown, kind = { apiVersion: '', kind: '' }): SyncProblem {
-  if (error instanceof WorkNeeded || error instanceof Superseded) throw error;
-  if (error instanceof ConnectionError) {
-    return { reason: 'Progressing', message: `will be tried again: ${error.message}`, requeue: 'soon' };
+  if (!(error instanceof RequestError)) throw error;
+  if (error.fromHub || !(error instanceof ApiError)) {
+    const message = `will be tried again: ${error.fromHub ? 'a request to the hub failed: ' : ''}${error.message}`;
+    return { reason: 'Progressing', message, requeue: 'soon' };
   }
-  if (!(error instanceof ApiError)) throw error;
   const { reason, message, retry } = classify(error.refusal, groupKindOf(kind));
   return { reason, message, requeue: retry === 'never' ? undefined : retry };
 }
@@ -32,7 +40,8 @@ export async function withoutLiveValues(
   try {
     const live = await client.get(resource, object.metadata);
     return { ...problem, message: redact(problem.message, secretValuesOf(live ? [object, live] : [object])) };
-  } catch {
+  } catch (error) {
+    if (!(error instanceof RequestError)) throw error;
     const message = "the member's admission control refused it, in words that could not be checked for secret values";
     return { ...problem, message };
   }

@@ -1,223 +1,193 @@
-import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
+import { groupKindOf } from '../api/kubernetes.js';
+import type { ClusterRecords } from '../clusters/records.js';
 import { confinementOf } from '../core/adapters/adapt.js';
-import { feedbackOf, successOf, worstOf } from '../core/status/assessment.js';
-import { capped } from '../core/status/conditions.js';
-import { MAX_MESSAGE_BYTES } from '../core/model/limits.js';
-import { describe, type Finding, isFinding, type DeletionOrder, orderOf } from '../core/model/model.js';
-import { planPrune, type PrunePlan } from '../core/prune/prune.js';
+import { isFinding, orderOf, type Owner } from '../core/model/model.js';
 import type { RecordedKind } from '../core/model/record.js';
-import { redact, secretValuesOf } from '../core/secrets/redact.js';
+import { planPrune, type PrunePlan, type PruneScope, pruneScopeOf } from '../core/prune/prune.js';
 import type { Rendered } from '../core/render/render.js';
-import type { SyncResult } from '../core/status/reports.js';
 import { CHART_PENDING } from '../core/source/templates.js';
-import type { ResolvedOwner } from '../desired/desired-state.js';
-import { brakeFacts, recallBrake } from './prune/brake.js';
-import type { SyncProblem, Requeue, Pass } from './context.js';
-import { type CopyCache, type LiveCopy, objectOf } from './cache/copy-cache.js';
-import { checkHealth } from './health.js';
-import { mayBeUsedUnseen } from './prune/handover.js';
+import { feedbackOf, successOf } from '../core/status/assessment.js';
 import { saveInventory } from './apply/inventory.js';
 import { cycleOf, type Delivery } from './apply/owner-applier.js';
-import { problemOf } from './problems.js';
-import { deliverRelease, forgetRelease } from './charts/release-applier.js';
-import { remove } from './prune/pruner.js';
-import { restartConsumers } from './restart/restarter.js';
+import type { CopyWriter } from './apply/copy-writer.js';
+import { type CopyCache, type LiveCopy, objectOf, type UnlistableKind } from './cache/copy-cache.js';
+import type { MemberNamespaces } from './cache/namespaces.js';
+import type { StorageClasses } from './cache/storage-classes.js';
+import type { ReleaseApplier } from './charts/release-applier.js';
+import type { ApplyContext, SyncContext } from './context.js';
+import { checkHealth } from './health.js';
+import type { LaneMemory } from './lane/memory.js';
+import { type Outcome, outcomeOf } from './outcome.js';
+import { problemOf, type SyncProblem } from './problems.js';
+import type { Brake } from './prune/brake.js';
+import type { Pruner } from './prune/pruner.js';
+import type { Renderer } from './renderer.js';
+import type { Restarter } from './restart/restarter.js';
 
 /** `kubectl delete -f` deletes in the order of the file, so a dependent's deletion can come a moment later. */
 const DEPENDENT_WAIT_MS = 2000;
 
-export interface Outcome {
-  /** Absent when the pass had nothing to say: the answer was to hold. */
-  report?: Omit<SyncResult, 'owner' | 'basis'>;
-  pace?: Requeue;
-  changed?: boolean;
-  repairs?: number;
-}
-
-function paceOf(obstacles: readonly SyncProblem[]): Requeue | undefined {
-  const times = obstacles.flatMap(({ requeue }) => (typeof requeue === 'number' ? requeue : []));
-  const earliest = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : undefined;
-  return (
-    (['soon', 'poll', 'slowly'] as const).find((pace) => obstacles.some((each) => each.requeue === pace)) ?? earliest
-  );
-}
-
-/** Every message leaves the lane through here. */
-function published({ reason, message, quotesNothing }: Finding, objects: readonly KubeObject[]): Finding {
-  // No name is made from a secret, though a secret may well hold a name.
-  const subjects = objects.values().map(({ kind, metadata }) => `${describe(kind, metadata)}: `);
-  const own = quotesNothing ? message : (subjects.find((subject) => message.startsWith(subject)) ?? '');
-  const rest = redact(message.slice(own.length), secretValuesOf(objects));
-  return { reason, message: capped(own + rest, MAX_MESSAGE_BYTES) };
-}
-
-function stoppedBy(obstacles: readonly SyncProblem[], objects: readonly KubeObject[] = []): Outcome {
-  const finding = worstOf(obstacles);
-  return { report: { finding: finding && published(finding, objects) }, pace: paceOf(obstacles) };
-}
-
-/** A living owner speaks for itself. Orders on record speak for those that are gone. */
-function ordersOf({ hub, member, key, entry }: Pass): DeletionOrder[] {
-  const recorded = [...hub.records.ordersFor(member.memory.clusterId, key), ...member.memory.ordersFor(key)];
-  if (!entry) return recorded;
-  return [orderOf(entry.owner, member.name), ...recorded.filter(({ uid }) => uid !== entry.owner.uid)];
-}
-
-function plan(pass: Pass, rendered: Rendered | undefined): PrunePlan<LiveCopy> {
-  const { member, key, entry, registration } = pass;
-  const unselectable = !registration.member.registered && entry?.owner.deleting === false;
-  const pruning = planPrune({ copies: member.copies.of(key), rendered, orders: ordersOf(pass), unselectable });
-  if (pruning.strays.length > 0)
-    member.memory.strays.set(
-      key,
-      pruning.strays.map((copy) => copy.key),
-    );
-  else member.memory.strays.delete(key);
-  return pruning;
-}
-
-/** Strikes the owner's orders from the record, once nothing that they cover is left. */
-async function settleOrders({ hub, member, key, entry }: Pass): Promise<void> {
-  const { clusterId } = member.memory;
-  for (const order of hub.records.ordersFor(clusterId, key)) {
-    // An owner older than the order means that this replica's watch is behind.
-    if (entry?.owner.uid === order.uid && entry.owner.generation < order.generation) continue;
-    if (entry?.owner.uid !== order.uid) member.memory.rememberOrder(order);
-    await hub.records.settle(clusterId, order);
-  }
+export interface SyncSteps {
+  renderer: Renderer;
+  applier: ReleaseApplier;
+  restarter: Restarter;
+  pruner: Pruner;
+  brake: Brake;
 }
 
 /** A copy stays until what replaces it is there. With fan-out, each namespace is judged on its own. */
-function holdsPruning({ owner }: ResolvedOwner, { objects, obstacles }: Delivery): (copy: LiveCopy) => boolean {
-  const undelivered = objects.filter(({ obstacle }) => obstacle && obstacle.reason !== 'Drifted');
+function awaitingReplacement(owner: Owner, { objects, problems }: Delivery): (copy: LiveCopy) => boolean {
+  const undelivered = objects.filter(({ problem }) => problem && problem.reason !== 'Drifted');
   const namespaces = new Set(undelivered.map(({ wanted }) => wanted.object.metadata.namespace));
-  return (copy) => obstacles.length > 0 || (owner.fanOut ? namespaces.has(copy.namespace) : namespaces.size > 0);
+  return (copy) => problems.length > 0 || (owner.fanOut ? namespaces.has(copy.namespace) : namespaces.size > 0);
 }
 
-/** Watches the kinds on record. Returns those that cannot be listed and could hide a copy of this owner. */
-async function blindSpots({ hub, member, key }: Pass): ReturnType<CopyCache['watchRecorded']> {
-  const blind = await member.copies.watchRecorded(hub.records.kinds(member.memory.clusterId));
-  const confinedTo = confinementOf(key);
-  return blind.filter((spot) => !confinedTo || (spot.kind.namespace ?? confinedTo) === confinedTo);
-}
+/** Makes one member hold what it should of one owner: render, apply what differs, prune, report. */
+export class Syncer {
+  constructor(
+    private readonly steps: SyncSteps,
+    private readonly records: ClusterRecords,
+    private readonly lane: LaneMemory,
+    private readonly copies: CopyCache,
+    private readonly writer: CopyWriter,
+    private readonly namespaces: MemberNamespaces,
+    private readonly storageClasses: StorageClasses,
+  ) {}
 
-async function syncPresent(pass: Pass, entry: ResolvedOwner): Promise<Outcome> {
-  const { member, memory } = pass;
-  const { owner } = entry;
-  member.memory.forgetOrder(owner.key, owner.uid);
-  const namespacesVersion = owner.fanOut?.selector && member.wants.namespacesVersion;
-  const rendered = await member.wants.render(entry, pass.registration);
-  if (rendered === CHART_PENDING) return {};
-  if (isFinding(rendered)) return stoppedBy([rendered]);
-
-  const blind = await blindSpots(pass);
-  // The sync action trusts no cache, and repairs also what is otherwise only reported.
-  const asked = memory.result !== undefined && memory.syncRequest !== entry.syncRequest;
-  if (asked) {
-    pass.beginWork();
-    await member.copies.refresh();
-  }
-  const delivery = await deliverRelease(asked ? { ...pass, forced: true } : pass, entry, rendered);
-  memory.syncRequest = entry.syncRequest;
-  const consumers = await restartConsumers(pass, entry, delivery);
-  const wantedKeys = new Set(rendered.wanted.map(({ key }) => key));
-  for (const key of memory.copies.keys()) if (!wantedKeys.has(key)) memory.copies.delete(key);
-  const unsaved = await saveInventory(pass, wantedKeys, delivery.objects);
-  const faults = delivery.objects.flatMap(({ fault }) => fault ?? []);
-  memory.contested = faults.filter(({ reason }) => reason === 'Contested').length;
-  const pruning = plan(pass, rendered);
-  const awaitsReplacement = holdsPruning(entry, delivery);
-  const isHeld = (copy: LiveCopy): boolean => awaitsReplacement(copy) || mayBeUsedUnseen(pass, blind, copy);
-  const leftovers = await remove(pass, pruning.remove, { isHeld, namespacesVersion });
-
-  const undelivered = [...delivery.objects.flatMap(({ obstacle }) => obstacle ?? []), ...delivery.obstacles];
-  if (undelivered.length + leftovers.length + blind.length === 0) await settleOrders(pass);
-  const live = owner.templateNoun ? [] : delivery.objects.flatMap(({ copy }) => (copy ? objectOf(copy) : []));
-  const feedback = feedbackOf(owner, live);
-  const health = await checkHealth(pass, owner, live);
-  const obstacles = [...undelivered, ...faults, ...leftovers, ...unsaved, ...feedback.faults, ...health, ...consumers];
-  const problem = stoppedBy(
-    obstacles,
-    [...rendered.wanted, ...(rendered.hooks ?? [])].map(({ object }) => object),
-  );
-  const finding = problem.report?.finding ?? successOf(owner, rendered.wanted.length + rendered.inPlace.length);
-  return {
-    report: { finding, applied: undelivered.length === 0, feedback: feedback.values },
-    pace: problem.pace,
-    changed: delivery.objects.some(({ step }) => step === 'change'),
-    repairs: delivery.objects.filter(({ step }) => step === 'repair').length,
-  };
-}
-
-function dependentWait(pass: Pass, { owner }: ResolvedOwner): SyncProblem | undefined {
-  const { hub, member, memory } = pass;
-  if (!owner.deleting) return undefined;
-  memory.deletingSince ??= performance.now();
-  const recent = performance.now() - memory.deletingSince < DEPENDENT_WAIT_MS;
-  const isInTheWay = ({ owner: other }: ResolvedOwner): boolean =>
-    (other.deleting || recent) &&
-    member.copies.of(other.key).length > (member.memory.strays.get(other.key)?.length ?? 0);
-  const dependent = hub.desired.dependentsOf(owner.key).find(isInTheWay);
-  if (!dependent || cycleOf(pass, owner.key)) return undefined;
-  return { reason: 'Deleting', message: `Waiting for ${dependent.owner.key} to be removed first`, requeue: 'soon' };
-}
-
-async function syncAbsent(pass: Pass): Promise<Outcome> {
-  const { member, key, entry, memory } = pass;
-  member.wants.withdraw(key);
-  const blind = await blindSpots(pass);
-  if (member.inDoubt && memory.copies.size > 0) {
-    pass.beginWork();
-    member.inDoubt = false;
-    await member.copies.refresh().catch((error: unknown) => {
-      member.inDoubt = true;
-      throw error;
+  async sync(sync: SyncContext): Promise<Outcome> {
+    const { view, owners } = sync;
+    this.steps.brake.recall(sync);
+    if (owners.registration.member.suspend || view?.action.kind === 'hold') return {};
+    const work = view?.action.kind === 'deliver' ? this.deliver({ ...sync, view }) : this.remove(sync);
+    const outcome = await work.catch((error: unknown) => {
+      const problem = problemOf(error);
+      return outcomeOf([{ ...problem, requeue: problem.requeue ?? 'slowly' }], view?.owner.manifests);
     });
+    if (outcome.report?.finding) Object.assign(outcome.report, this.steps.brake.report(sync, outcome.report.applied));
+    return outcome;
   }
-  memory.copies.clear();
-  memory.contested = 0;
-  // First, or a member that is placed again meanwhile would take our own deletions for someone else's.
-  const unsaved = ordersOf(pass).length > 0 ? await saveInventory(pass, [], []) : [];
-  if (unsaved.length > 0) return stoppedBy(unsaved);
-  const pruning = plan(pass, undefined);
-  const waiting = entry && pruning.remove.length > 0 ? dependentWait(pass, entry) : undefined;
-  const obstacles = waiting
-    ? [waiting]
-    : await remove(pass, pruning.remove, { isHeld: (copy) => mayBeUsedUnseen(pass, blind, copy) });
-  const manifests = entry?.owner.manifests ?? [];
-  const kinds = new Set([...manifests, ...(entry?.owner.references ?? [])].map(groupKindOf));
-  // Where it is only possible that a copy hides, the order goes on record at once instead.
-  const isLikely = (kind: RecordedKind): boolean =>
-    kinds.has(groupKindOf(kind)) && (!kind.namespace || kind.namespace === entry?.owner.confinedTo);
-  for (const { kind, error } of blind.filter((each) => isLikely(each.kind))) {
-    const obstacle = problemOf(error);
-    obstacles.push({ ...obstacle, message: `Copies of ${kind.kind} cannot be listed: ${obstacle.message}` });
-  }
-  if (obstacles.length > 0) return stoppedBy(obstacles, manifests);
-  // An owner that is merely absent may be on its way back from a backup.
-  if (entry) await forgetRelease(pass);
-  if (entry?.owner.deleting) member.memory.rememberOrder(orderOf(entry.owner, member.name));
-  if (blind.length === 0) await settleOrders(pass);
-  return { report: { unsure: blind.length > 0 || undefined } };
-}
 
-async function follow(pass: Pass): Promise<Outcome> {
-  const { hub, entry, registration } = pass;
-  if (registration.member.suspend) return {};
-  const answer = entry ? hub.desired.actionFor(entry, registration).kind : 'absent';
-  if (answer === 'hold') return {};
-  try {
-    return await (entry && answer === 'deliver' ? syncPresent(pass, entry) : syncAbsent(pass));
-  } catch (error) {
-    const obstacle = problemOf(error);
-    return stoppedBy([{ ...obstacle, requeue: obstacle.requeue ?? 'slowly' }], entry?.owner.manifests);
-  }
-}
+  private async deliver(sync: ApplyContext): Promise<Outcome> {
+    const { renderer, restarter, pruner } = this.steps;
+    const { view, owners, memory } = sync;
+    const { owner } = view;
+    this.lane.forgetOrder(owner.key, owner.uid);
+    const namespacesVersion = owner.fanOut?.selector && this.namespaces.version;
 
-/** Asks what the member should hold of one owner, and makes it so. */
-export async function sync(pass: Pass): Promise<Outcome> {
-  recallBrake(pass);
-  const outcome = await follow(pass);
-  if (outcome.report?.finding) Object.assign(outcome.report, brakeFacts(pass, outcome.report.applied));
-  return outcome;
+    const rendered = await renderer.render(view, owners);
+    if (rendered === CHART_PENDING) return {};
+    if (isFinding(rendered)) return outcomeOf([rendered]);
+
+    const unlistable = await this.watchRecordedKinds(sync);
+    const delivery = await this.apply(sync, rendered);
+    const restarts = await restarter.restartConsumers(sync, delivery.objects);
+    const wantedKeys = new Set(rendered.wanted.map(({ key }) => key));
+    memory.forgetCopies((key) => !wantedKeys.has(key));
+    const unsaved = await saveInventory(this.records, sync, wantedKeys, delivery.objects);
+    const faults = delivery.objects.flatMap(({ fault }) => fault ?? []);
+    memory.contested = faults.filter(({ reason }) => reason === 'Contested').length;
+
+    const options = { unlistable, awaitsReplacement: awaitingReplacement(owner, delivery), namespacesVersion };
+    const unpruned = await pruner.prune(sync, this.planPrune(sync, rendered), options);
+    const undelivered = [...delivery.objects.flatMap(({ problem }) => problem ?? []), ...delivery.problems];
+    if (undelivered.length + unpruned.length + unlistable.length === 0) await this.settleOrders(sync);
+
+    const live = owner.templateNoun ? [] : delivery.objects.flatMap(({ copy }) => (copy ? objectOf(copy) : []));
+    const feedback = feedbackOf(owner, live);
+    const health = await checkHealth(this.storageClasses, sync, live);
+    const { report, requeue } = outcomeOf(
+      [...undelivered, ...faults, ...unpruned, ...unsaved, ...feedback.faults, ...health, ...restarts],
+      [...rendered.wanted, ...(rendered.hooks ?? [])].map(({ object }) => object),
+    );
+    const finding = report?.finding ?? successOf(owner, rendered.wanted.length + rendered.inPlace.length);
+    return {
+      report: { finding, applied: undelivered.length === 0, feedback: feedback.values },
+      requeue,
+      changed: delivery.objects.some(({ step }) => step === 'change'),
+      repairs: delivery.objects.filter(({ step }) => step === 'repair').length,
+    };
+  }
+
+  /** The sync action trusts no cache, and repairs also what is otherwise only reported. */
+  private async apply(sync: ApplyContext, rendered: Rendered): Promise<Delivery> {
+    const { view, memory, guard } = sync;
+    const forced = memory.result !== undefined && memory.syncRequest !== view.syncRequest;
+    if (forced) {
+      guard();
+      await this.copies.refresh();
+    }
+    const delivery = await this.steps.applier.apply({ ...sync, forced }, rendered);
+    memory.syncRequest = view.syncRequest;
+    return delivery;
+  }
+
+  private async remove(sync: SyncContext): Promise<Outcome> {
+    const { renderer, applier, pruner } = this.steps;
+    const { key, view, owners, memory } = sync;
+    const owner = view?.owner;
+    renderer.withdraw(key);
+    const unlistable = await this.watchRecordedKinds(sync);
+    if (memory.hasCopies) await this.writer.refreshIfInDoubt(sync.guard);
+    memory.forgetCopies(() => true);
+    memory.contested = 0;
+    // First, or a member that is placed again meanwhile would take our own deletions for someone else's.
+    const unsaved = this.pruneScope(sync).orders.length > 0 ? await saveInventory(this.records, sync, [], []) : [];
+    if (unsaved.length > 0) return outcomeOf(unsaved);
+
+    const removals = this.planPrune(sync, undefined);
+    const waiting = owner?.deleting && removals.length > 0 && this.waitForDependents(sync);
+    const problems = waiting ? [waiting] : await pruner.prune(sync, removals, { unlistable });
+    const kinds = new Set([...(owner?.manifests ?? []), ...(owner?.references ?? [])].map(groupKindOf));
+    // Where it is only possible that a copy hides, the order goes on record at once instead.
+    const isLikely = (kind: RecordedKind): boolean =>
+      kinds.has(groupKindOf(kind)) && (!kind.namespace || kind.namespace === owner?.confinedTo);
+    for (const { kind, error } of unlistable.filter((each) => isLikely(each.kind))) {
+      const problem = problemOf(error);
+      problems.push({ ...problem, message: `Copies of ${kind.kind} cannot be listed: ${problem.message}` });
+    }
+    if (problems.length > 0) return outcomeOf(problems, owner?.manifests);
+    // An owner that is merely absent may be on its way back from a backup.
+    if (owner) await applier.forget(sync);
+    if (owner?.deleting) this.lane.rememberOrder(orderOf(owner, owners.name));
+    if (unlistable.length === 0) await this.settleOrders(sync);
+    return { report: { unsure: unlistable.length > 0 || undefined } };
+  }
+
+  private waitForDependents({ key, owners, memory }: SyncContext): SyncProblem | undefined {
+    const recent = performance.now() - (memory.deletingSince ??= performance.now()) < DEPENDENT_WAIT_MS;
+    const isInTheWay = (other: Owner): boolean =>
+      (other.deleting || recent) && this.copies.countOf(other.key) > this.lane.countStraysOf(other.key);
+    const dependent = owners.dependentsOf(key).find(({ owner }) => isInTheWay(owner));
+    if (!dependent || cycleOf(owners, key)) return undefined;
+    return { reason: 'Deleting', message: `Waiting for ${dependent.owner.key} to be removed first`, requeue: 'soon' };
+  }
+
+  /** Returns the kinds that cannot be listed, and could hide a copy of this owner. */
+  private async watchRecordedKinds({ key, clusterId }: SyncContext): Promise<UnlistableKind[]> {
+    const unlistable = await this.copies.watchRecorded(this.records.kinds(clusterId));
+    const confinedTo = confinementOf(key);
+    return unlistable.filter(({ kind }) => !confinedTo || (kind.namespace ?? confinedTo) === confinedTo);
+  }
+
+  private pruneScope({ key, view, owners, clusterId }: SyncContext): PruneScope {
+    const recorded = [...this.records.ordersFor(clusterId, key), ...this.lane.ordersFor(key)];
+    return pruneScopeOf(view?.owner, owners.registration.member, recorded);
+  }
+
+  /** Returns the copies to remove, and notes the strays. */
+  private planPrune(sync: SyncContext, rendered: Rendered | undefined): PrunePlan<LiveCopy>['remove'] {
+    const { remove, strays } = planPrune({ ...this.pruneScope(sync), copies: this.copies.of(sync.key), rendered });
+    this.lane.setStrays(sync.key, strays);
+    return remove;
+  }
+
+  /** Strikes the owner's orders from the record, once nothing that they cover is left. */
+  private async settleOrders({ key, view, clusterId }: SyncContext): Promise<void> {
+    for (const order of this.records.ordersFor(clusterId, key)) {
+      // An owner older than the order means that this replica's watch is behind.
+      if (view?.owner.uid === order.uid && view.owner.generation < order.generation) continue;
+      if (view?.owner.uid !== order.uid) this.lane.rememberOrder(order);
+      await this.records.settle(clusterId, order);
+    }
+  }
 }

@@ -4,18 +4,20 @@ import { ClusterRecords } from '../clusters/records.js';
 import { type Registration, Registry } from '../clusters/registry.js';
 import { isSameJson } from '../core/model/json.js';
 import { lookupIn, queryOf } from '../core/references/materials.js';
-import { copyKeyOf } from '../core/model/model.js';
-import { targetOf } from '../core/rollout/stages.js';
+import { copyKeyOf, type Member } from '../core/model/model.js';
+import { assignmentOf } from '../core/placement/placement.js';
 import { providersOf } from '../core/render/templates.js';
 import { Hub } from '../kube/hub.js';
-import { DesiredState, type ResolvedOwner } from './desired-state.js';
+import { WorkQueue } from '../workqueue/work-queue.js';
+import { DesiredState } from './desired-state.js';
 import { OwnerCache, type StoredOwner } from './owner-cache.js';
+import type { OwnerView } from './view.js';
 
-function versionOf(stored: StoredOwner | undefined, member: string): unknown {
+function versionOf(stored: StoredOwner | undefined, member: Member): unknown {
   if (!stored) return undefined;
-  const { owner, contentHash, status } = stored;
-  const target = targetOf(status?.rollout, member).revision;
-  return [owner.uid, owner.generation, owner.deleting, owner.suspend, owner.placement, contentHash, target];
+  const { owner, contentHash } = stored;
+  const { placed, revision } = assignmentOf(stored, member);
+  return [owner.uid, owner.generation, owner.deleting, owner.suspend, owner.placement, contentHash, placed, revision];
 }
 
 function keysOf(lookup: Lookup): unknown {
@@ -25,8 +27,9 @@ function keysOf(lookup: Lookup): unknown {
 /** Checks the caches against the hub's API server, for the moments when acting on old knowledge would do harm. */
 @Injectable()
 export class CacheVerifier {
-  private running: Promise<void> = Promise.resolve();
-  private next: Promise<void> | undefined;
+  private readonly queue = new WorkQueue({
+    reconcile: async () => void (await Promise.all([this.desired.refresh(), this.records.refresh()])),
+  });
 
   constructor(
     private readonly hub: Hub,
@@ -36,29 +39,20 @@ export class CacheVerifier {
     private readonly records: ClusterRecords,
   ) {}
 
-  /** Resolves once every cache is as new as the hub is now. Callers that arrive together share one pass. */
+  /** Resolves once every cache is as new as the hub is now. Callers that arrive together share one listing. */
   catchUp(): Promise<void> {
-    this.next ??= this.running.then(async () => {
-      this.next = undefined;
-      const pass = Promise.all([this.desired.refresh(), this.records.refresh()]);
-      this.running = pass.then(
-        () => undefined,
-        () => undefined,
-      );
-      await pass;
-    });
-    return this.next;
+    return this.queue.run('caches');
   }
 
-  /** Whether the hub still says what `entry` (or its absence) and `registration` say. */
-  async confirms(key: string, entry: ResolvedOwner | undefined, registration: Registration): Promise<boolean> {
-    const { name } = registration.member;
+  /** Whether the hub still says what `view` (or its absence) and `registration` say. */
+  async confirms(key: string, view: OwnerView | undefined, registration: Registration): Promise<boolean> {
+    const { member } = registration;
     const sameOwner = async (ownerKey: string, known: StoredOwner | undefined): Promise<boolean> =>
-      isSameJson(versionOf(await this.owners.read(ownerKey), name), versionOf(known, name));
-    const living = entry && !entry.owner.deleting ? entry : undefined;
+      isSameJson(versionOf(await this.owners.read(ownerKey), member), versionOf(known, member));
+    const living = view && !view.owner.deleting ? view : undefined;
     const checks = await Promise.all([
-      sameOwner(key, entry),
-      this.registry.read(name).then((fresh) => fresh?.stamp === registration.stamp),
+      sameOwner(key, view),
+      this.registry.read(member.name).then((fresh) => fresh?.stamp === registration.stamp),
       ...(living ? providersOf(living.owner) : []).map((provider) => sameOwner(provider, this.desired.get(provider))),
       ...(living?.owner.references ?? []).map(async (reference) => {
         // A revision from history does not follow the hub.
@@ -70,6 +64,6 @@ export class CacheVerifier {
       }),
     ]);
     // Read last: a CRD is marked as terminating before any of its objects is.
-    return checks.every(Boolean) && !(entry?.owner.deleting && (await this.owners.isUninstalling(entry.kind)));
+    return checks.every(Boolean) && !(view?.owner.deleting && (await this.owners.isUninstalling(view.kind)));
   }
 }

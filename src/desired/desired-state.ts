@@ -7,9 +7,9 @@ import { isSameJson } from '../core/model/json.js';
 import { plainHash } from '../core/model/marks.js';
 import { isLoaded, type Materials, NO_MATERIALS } from '../core/references/materials.js';
 import type { Member, Owner } from '../core/model/model.js';
-import { type DesiredAction, desiredActionOf } from '../core/placement/placement.js';
+import { assignmentOf, desiredActionOf, isAllowed } from '../core/placement/placement.js';
 import { renderedFrom } from '../core/render/revision.js';
-import { revisionsInUse, targetOf } from '../core/rollout/stages.js';
+import { revisionsInUse } from '../core/rollout/stages.js';
 import { providersOf } from '../core/render/templates.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
@@ -20,7 +20,7 @@ import { EventEmitter } from '../telemetry/events.js';
 import { History } from './history.js';
 import { MaterialsFeed } from './materials-feed.js';
 import { OwnerCache, type StoredOwner } from './owner-cache.js';
-import { viewOf } from './view.js';
+import { atAssignedRevision, type MemberView, type OwnerView } from './view.js';
 
 /** An owner with everything that it is rendered from, as of one moment. */
 export interface ResolvedOwner extends StoredOwner {
@@ -33,15 +33,6 @@ export interface ResolvedOwner extends StoredOwner {
   stamp: string;
   /** When the stamp last changed, by `performance.now()`. */
   changedAt: number;
-  /** In a member's view: a rollout keeps the member from the owner's current revision. */
-  pinned?: boolean;
-  /** In a member's view: it is on its way back from a revision that failed. */
-  returning?: boolean;
-}
-
-/** A result counts only while the basis that it was found on is the current one. */
-export function basisOf(entry: ResolvedOwner, registration: Registration): string {
-  return `${entry.stamp}.${registration.stamp}`;
 }
 
 /**
@@ -53,7 +44,7 @@ export class DesiredState extends EventEmitter<{
   change: [key: string, members?: ReadonlySet<string>];
   touch: [key: string];
 }> {
-  private readonly entries = new Map<string, ResolvedOwner>();
+  private readonly resolved = new Map<string, ResolvedOwner>();
   private readonly feeds = new Map<string, MaterialsFeed>();
   /** By owner: those that name it, as a dependency or a provider. */
   private readonly namedBy = new Map<string, Set<string>>();
@@ -69,18 +60,18 @@ export class DesiredState extends EventEmitter<{
     private readonly charts: ChartRenders,
   ) {
     super();
-    cache.on('owner', (ownerKey, stored) => this.store(ownerKey, stored));
-    cache.on('crd', (kind) => this.announce(({ owner }) => owner.kind === kind));
-    history.on('change', (ownerKey) => this.emit('change', ownerKey));
-    charts.on('change', (ownerKey) => {
-      const entry = this.entries.get(ownerKey);
-      if (entry?.owner.withReferences) this.resolve(entry);
-    });
-    key.on('change', () => this.all().forEach((entry) => this.resolve(entry)));
+  }
+
+  onModuleInit(): void {
+    const followReferences = (resolved?: ResolvedOwner): void =>
+      void (resolved?.owner.withReferences && this.resolve(resolved));
+    this.cache.on('owner', (key, stored) => this.store(key, stored));
+    this.cache.on('crd', (kind) => this.announce(({ owner }) => owner.kind === kind));
+    this.history.on('change', (key) => this.emit('change', key));
+    this.charts.on('change', (key) => followReferences(this.get(key)));
+    this.key.on('change', () => this.all().forEach((resolved) => this.resolve(resolved)));
     // First, so that no lane renders for a changed member before it is known what its objects refer to.
-    registry.prependListener('change', () => {
-      for (const entry of this.all()) if (entry.owner.withReferences) this.resolve(entry);
-    });
+    this.registry.prependListener('change', () => this.all().forEach(followReferences));
   }
 
   async start(): Promise<void> {
@@ -96,10 +87,8 @@ export class DesiredState extends EventEmitter<{
     await this.cache.start();
   }
 
-  stop(): void {
+  onApplicationShutdown(): void {
     this.namespaces?.stop();
-    this.charts.releases.stop();
-    this.cache.stop();
     for (const feed of this.feeds.values()) feed.close();
   }
 
@@ -115,42 +104,55 @@ export class DesiredState extends EventEmitter<{
   }
 
   get(key: string): ResolvedOwner | undefined {
-    return this.entries.get(key);
+    return this.resolved.get(key);
   }
 
-  /** The owner as this member is to hold it. */
-  viewOf(entry: ResolvedOwner, { member }: Registration): ResolvedOwner {
-    return viewOf(entry, member, this.history);
+  viewOf(resolved: ResolvedOwner, { member, stamp }: Registration): OwnerView {
+    const assignment = assignmentOf(resolved, member);
+    const view = atAssignedRevision(resolved, assignment, this.history);
+    const hubNamespaceLabels = this.hubNamespaceLabels(view.owner);
+    const action = desiredActionOf(view, member, {
+      hubNamespaceLabels,
+      prepared: view.loaded && view.hasFinalizer,
+      uninstalling: this.cache.crdOf(view.kind)?.terminating ?? true,
+    });
+    const allowed = isAllowed(view.owner, member, hubNamespaceLabels ?? {});
+    return { ...view, placed: assignment.placed, allowed, action, basis: `${view.stamp}.${stamp}` };
   }
 
-  viewFor(key: string, registration: Registration): ResolvedOwner | undefined {
-    const entry = this.entries.get(key);
-    return entry && this.viewOf(entry, registration);
+  /** Absent for a member that is not registered. */
+  forMember(name: string): MemberView | undefined {
+    const registration = this.registry.get(name);
+    const get = (key: string): OwnerView | undefined => {
+      const resolved = this.resolved.get(key);
+      return resolved && registration && this.viewOf(resolved, registration);
+    };
+    return (
+      registration && {
+        name,
+        registration,
+        get,
+        latest: (key) => this.get(key),
+        dependentsOf: (key) => this.dependentsOf(key),
+      }
+    );
   }
 
   all(): ResolvedOwner[] {
-    return [...this.entries.values()];
+    return [...this.resolved.values()];
   }
 
-  dependentsOf(key: string): ResolvedOwner[] {
-    const naming = [...(this.namedBy.get(key) ?? [])].flatMap((other) => this.entries.get(other) ?? []);
+  private dependentsOf(key: string): ResolvedOwner[] {
+    const naming = [...(this.namedBy.get(key) ?? [])].flatMap((other) => this.resolved.get(other) ?? []);
     return naming.filter(({ owner }) => owner.dependsOn.includes(key));
   }
 
-  hubNamespaceLabels({ namespace }: Owner): Labels | undefined {
+  private hubNamespaceLabels({ namespace }: Owner): Labels | undefined {
     return namespace === undefined ? {} : this.namespaces?.get({ name: namespace })?.labels;
   }
 
-  actionFor(entry: ResolvedOwner, { member }: Registration): DesiredAction {
-    return desiredActionOf(entry.owner, member, {
-      hubNamespaceLabels: this.hubNamespaceLabels(entry.owner),
-      prepared: entry.loaded && entry.hasFinalizer,
-      uninstalling: this.cache.crdOf(entry.kind)?.terminating ?? true,
-    });
-  }
-
   private store(key: string, stored: StoredOwner | undefined): void {
-    const before = this.entries.get(key);
+    const before = this.resolved.get(key);
     // A problem outside the content, as in a placement's selector, keeps the feed closed until it is mended.
     const isSame =
       before && before.contentHash === stored?.contentHash && !before.owner.problem === !stored.owner.problem;
@@ -159,16 +161,16 @@ export class DesiredState extends EventEmitter<{
     if (stored) {
       this.resolve(stored);
     } else {
-      this.entries.delete(key);
+      this.resolved.delete(key);
       this.history.release(key, undefined);
       this.emit('change', key);
     }
     // Only after the new feed has been read, so that a watch that both need stays up.
     replacedFeed?.close();
-    if (before?.stamp === this.entries.get(key)?.stamp) return;
+    if (before?.stamp === this.resolved.get(key)?.stamp) return;
     for (const other of this.namedBy.get(key) ?? []) {
-      const entry = this.entries.get(other);
-      if (entry) this.resolve(entry);
+      const resolved = this.resolved.get(other);
+      if (resolved) this.resolve(resolved);
     }
   }
 
@@ -180,8 +182,8 @@ export class DesiredState extends EventEmitter<{
     for (const other of named(now)) this.namedBy.set(other, (this.namedBy.get(other) ?? new Set()).add(key));
 
     const onChange = (): void => {
-      const entry = this.entries.get(key);
-      if (entry) this.resolve(entry);
+      const resolved = this.resolved.get(key);
+      if (resolved) this.resolve(resolved);
     };
     const parts = { references: this.hub.references, contents: this.contents, charts: this.charts };
     const feed = now && MaterialsFeed.open(now, parts, onChange);
@@ -189,16 +191,17 @@ export class DesiredState extends EventEmitter<{
     else this.feeds.delete(key);
   }
 
-  private membersFor({ withReferences }: Owner): Member[] {
-    return withReferences ? this.registry.all().map(({ member }) => member) : [];
+  private membersFor(stored: StoredOwner): Member[] {
+    const members = stored.owner.withReferences ? this.registry.all().map(({ member }) => member) : [];
+    return members.filter((member) => assignmentOf(stored, member).placed);
   }
 
   private resolve(stored: StoredOwner): void {
     const { owner, metadata, contentHash, syncRequest } = stored;
-    const before = this.entries.get(owner.key);
-    const materials = this.feeds.get(owner.key)?.current(owner, this.membersFor(owner)) ?? NO_MATERIALS;
+    const before = this.resolved.get(owner.key);
+    const materials = this.feeds.get(owner.key)?.current(owner, this.membersFor(stored)) ?? NO_MATERIALS;
     const revision = this.key.hash([owner.key, contentHash, renderedFrom(owner, materials)], 8);
-    const providers = providersOf(owner).map((key) => this.entries.get(key)?.owner);
+    const providers = providersOf(owner).map((key) => this.resolved.get(key)?.owner);
     const versions = [owner, ...providers].map(
       (each) => each && [each.uid, each.generation, each.deleting, each.placement],
     );
@@ -206,7 +209,7 @@ export class DesiredState extends EventEmitter<{
     const hasFinalizer = metadata.finalizers?.includes(FINALIZER) ?? false;
     const loaded = isLoaded(materials);
     const changedAt = before?.stamp === stamp ? before.changedAt : performance.now();
-    this.entries.set(owner.key, { ...stored, materials, revision, loaded, hasFinalizer, stamp, changedAt });
+    this.resolved.set(owner.key, { ...stored, materials, revision, loaded, hasFinalizer, stamp, changedAt });
     if (before?.loaded && before.revision !== revision && revisionsInUse(stored.status?.rollout).has(before.revision))
       this.history.remember(before.revision, before);
     this.history.release(owner.key, stored);
@@ -218,12 +221,12 @@ export class DesiredState extends EventEmitter<{
 
   /** The members that a step of the rollout has given another revision. */
   private movedMembers(before: StoredOwner, now: StoredOwner): Set<string> {
-    const hasMoved = (name: string): boolean =>
-      targetOf(before.status?.rollout, name).revision !== targetOf(now.status?.rollout, name).revision;
-    return new Set(this.registry.all().flatMap(({ member }) => (hasMoved(member.name) ? member.name : [])));
+    const hasMoved = (member: Member): boolean =>
+      assignmentOf(before, member).revision !== assignmentOf(now, member).revision;
+    return new Set(this.registry.all().flatMap(({ member }) => (hasMoved(member) ? member.name : [])));
   }
 
-  private announce(affects: (entry: ResolvedOwner) => boolean): void {
-    for (const entry of this.all()) if (affects(entry)) this.emit('change', entry.owner.key);
+  private announce(affects: (resolved: ResolvedOwner) => boolean): void {
+    for (const resolved of this.all()) if (affects(resolved)) this.emit('change', resolved.owner.key);
   }
 }

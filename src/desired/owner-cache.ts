@@ -94,7 +94,7 @@ export class OwnerCache extends EventEmitter<{
     await Promise.all(Array.from(this.owners.values(), (informer) => informer.ready()));
   }
 
-  stop(): void {
+  onApplicationShutdown(): void {
     for (const informer of [...this.crds.values(), ...this.owners.values()]) informer.stop();
   }
 

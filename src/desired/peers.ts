@@ -1,6 +1,6 @@
 import type { Registration, Registry } from '../clusters/registry.js';
 import { type Approvals, deliveredTo, type Peer, type DeletionCount } from '../core/prune/brake.js';
-import { chooses } from '../core/placement/placement.js';
+import { assignmentOf } from '../core/placement/placement.js';
 import type { StoredOwner } from './owner-cache.js';
 
 export function approvalsOf(stored: StoredOwner, registration: Registration): Approvals {
@@ -13,20 +13,21 @@ export function peersOf(stored: StoredOwner, registry: Registry): Peer[] {
     const registration = registry.get(entry.name);
     if (!registration) return [];
     const { member } = registration;
-    const leaving = !member.drain && !chooses(stored.owner.placement, member);
+    const leaving = !member.drain && !assignmentOf(stored, member).placed;
     return { entry, leaving, approvals: approvalsOf(stored, registration) };
   });
 }
 
 /** What a member would lose by the owners that are leaving it, as far as status tells while its lane cannot. */
-export function leavingTally(owners: readonly StoredOwner[], { member }: Registration): DeletionCount {
-  const tally = { toDelete: 0, delivered: 0 };
-  for (const { owner, status } of owners) {
+export function countLeaving(owners: readonly StoredOwner[], { member }: Registration): DeletionCount {
+  const count = { toDelete: 0, delivered: 0 };
+  for (const stored of owners) {
+    const { owner, status } = stored;
     const entry = status?.clusters?.find(({ name }) => name === member.name);
     const copies = entry && !entry.heldDeletions?.approved ? deliveredTo(entry, 1) : 0;
-    tally.delivered += copies;
-    if (!owner.deleting && owner.policy.deletion !== 'Orphan' && !chooses(owner.placement, member))
-      tally.toDelete += copies;
+    count.delivered += copies;
+    if (!owner.deleting && owner.policy.deletion !== 'Orphan' && !assignmentOf(stored, member).placed)
+      count.toDelete += copies;
   }
-  return tally;
+  return count;
 }

@@ -2,9 +2,13 @@ import type { Server } from 'node:tls';
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, DiscoveryModule, HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
+import { ChartsModule } from '../charts/charts.module.js';
+import { ClustersModule } from '../clusters/clusters.module.js';
 import { Settings } from '../config/settings.js';
 import { CoordinationModule } from '../coordination/coordination.module.js';
+import { DesiredModule } from '../desired/desired.module.js';
 import { QueueModule } from '../queue/queue.module.js';
+import { SourcesModule } from '../sources/sources.module.js';
 import { Authenticator } from './auth/authenticator.js';
 import { AuthorizationGuard } from './auth/authorization.guard.js';
 import { Authorizer } from './auth/authorizer.js';
@@ -25,7 +29,15 @@ import { checkBodyHeaders, SECURITY_HEADERS } from './server.js';
 import { reloadOnRenewal } from './tls.js';
 
 @Module({
-  imports: [DiscoveryModule, QueueModule, CoordinationModule],
+  imports: [
+    DiscoveryModule,
+    QueueModule,
+    CoordinationModule,
+    ClustersModule,
+    SourcesModule,
+    ChartsModule,
+    DesiredModule,
+  ],
   // The OpenAPI document lists the operations in this order.
   controllers: [
     ClustersController,

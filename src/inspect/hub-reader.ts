@@ -1,21 +1,22 @@
-import { LRUCache } from 'lru-cache';
-import { CONFIG_MAP, MEMBER_CLUSTER, NAMESPACE, ownerKind, SECRET } from '../api/kinds.js';
+import type { LRUCache } from 'lru-cache';
+import { CONFIG_MAP, MEMBER_CLUSTER, NAMESPACE, type OwnerKind, ownerKind, SECRET } from '../api/kinds.js';
 import type { KubeObject, Labels } from '../api/kubernetes.js';
 import { DIGEST_KEY_SECRET } from '../api/marks.js';
 import { LOCAL, type MemberClusterSpec, type MemberClusterStatus } from '../api/v1alpha1/member-cluster.js';
 import { type Lookup, type Query, queryKeyOf } from '../api/references.js';
 import { adapt } from '../core/adapters/adapt.js';
 import { Gatherer } from '../core/references/gather.js';
-import { fieldOf } from '../core/model/json.js';
 import { DIGEST_LENGTH, digestKeyIn, keyedHash } from '../core/model/marks.js';
 import type { Materials } from '../core/references/materials.js';
 import { memberOf, UNREGISTERED_LOCAL } from '../core/model/member.js';
 import { type Member, type DeletionOrder, type Owner, parseOwnerKey } from '../core/model/model.js';
+import type { OwnerWithStatus } from '../core/placement/placement.js';
 import { RECORD_LABEL, type RecordPage, recordPageOf } from '../core/model/record.js';
 import type { ChartRender } from '../core/charts/chart.js';
 import { hasCode, ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
-import { type Endpoint, type ExecPlugin, KubeconfigError, secretEndpoint } from '../kube/kubeconfig.js';
+import type { Endpoint, ExecPlugin } from '../kube/kubeconfig.js';
+import { type Cause, endpointIn, type KubeconfigRef, kubeconfigRefOf } from '../member/credentials.js';
 import { readSource, type SourceAccess } from './source-access.js';
 
 /** A request that cannot be answered. `code` is the HTTP status that fits. */
@@ -35,19 +36,8 @@ export class UnidentifiedMember extends InspectError {
   }
 }
 
-/** An endpoint holds its plugin's token, so one that is kept spares a run of the plugin for each visit. */
-export class Endpoints {
-  private readonly known = new LRUCache<string, Endpoint>({ max: 1000 });
-
-  constructor(private readonly plugins?: readonly ExecPlugin[]) {}
-
-  of(secret: KubeObject, key: string): Endpoint {
-    const id = `${secret.metadata.uid}/${secret.metadata.resourceVersion}/${key}`;
-    const endpoint = this.known.get(id) ?? secretEndpoint(secret, key, this.plugins);
-    this.known.set(id, endpoint);
-    return endpoint;
-  }
-}
+/** By version and key of a kubeconfig Secret. An endpoint holds its plugin's token, so keeping it spares a run. */
+export type Endpoints = LRUCache<string, Endpoint>;
 
 export interface InspectorOptions {
   namespace: string;
@@ -70,9 +60,13 @@ interface ClusterRecord extends Pick<RecordPage, 'kinds' | 'inventories'> {
   orders: DeletionOrder[];
 }
 
+function withStatus(kind: OwnerKind, object: KubeObject): OwnerWithStatus {
+  return { owner: adapt(kind, object), status: object.status as OwnerWithStatus['status'] };
+}
+
 /** Reads from the hub's API server, with no cache, what one inspection needs. */
 export class HubReader {
-  private readonly owners = new Map<string, Promise<Map<string, Owner>>>();
+  private readonly owners = new Map<string, Promise<Map<string, OwnerWithStatus>>>();
   private readonly records = new Map<KnownMember, Promise<ClusterRecord>>();
   private digestKey: Promise<KubeObject | undefined> | undefined;
 
@@ -98,25 +92,21 @@ export class HubReader {
     return [...members.values()].sort((a, b) => (a.member.name < b.member.name ? -1 : 1));
   }
 
-  async stored(key: string): Promise<KubeObject | undefined> {
+  async owner(key: string): Promise<OwnerWithStatus | undefined> {
     const address = parseOwnerKey(key);
     const kind = ownerKind(address.kind);
-    return kind && this.hub.get(kind, address);
-  }
-
-  async owner(key: string): Promise<Owner | undefined> {
-    const [object, kind] = [await this.stored(key), ownerKind(parseOwnerKey(key).kind)];
-    return object && kind && adapt(kind, object);
+    const object = kind && (await this.hub.get(kind, address));
+    return object && withStatus(kind, object);
   }
 
   /** Like `owner`, for many: it lists each kind once. */
-  async listedOwner(key: string): Promise<Owner | undefined> {
+  async listedOwner(key: string): Promise<OwnerWithStatus | undefined> {
     const kind = ownerKind(parseOwnerKey(key).kind);
     if (!kind) return undefined;
-    const list = async (): Promise<Map<string, Owner>> => {
-      const owners: Owner[] = [];
-      await this.hub.list(kind, undefined, {}, (object) => owners.push(adapt(kind, object))).catch(ignoring(404));
-      return new Map(owners.map((owner) => [owner.key, owner]));
+    const list = async (): Promise<Map<string, OwnerWithStatus>> => {
+      const owners: OwnerWithStatus[] = [];
+      await this.hub.list(kind, undefined, {}, (object) => owners.push(withStatus(kind, object))).catch(ignoring(404));
+      return new Map(owners.map((each) => [each.owner.key, each]));
     };
     if (!this.owners.has(kind.kind)) this.owners.set(kind.kind, list());
     return (await this.owners.get(kind.kind))?.get(key);
@@ -180,21 +170,24 @@ export class HubReader {
   }
 
   async endpoint({ member, spec }: KnownMember): Promise<Endpoint> {
-    if (member.name === LOCAL) return this.hub.endpoint;
-    if (!spec.kubeconfigSecretRef)
-      throw new InspectError(502, `MemberCluster ${member.name} has no kubeconfigSecretRef`);
-    const { namespace = this.options.namespace, name, key = 'value' } = spec.kubeconfigSecretRef;
-    const where = `The kubeconfig Secret ${namespace}/${name}`;
-    try {
-      const secret = await this.hub.get(SECRET, { namespace, name });
-      const encoded = fieldOf(secret?.data, key);
-      if (!secret || typeof encoded !== 'string')
-        throw new InspectError(502, `${where} does not exist, or has no key ${key}`);
-      return this.endpoints.of(secret, key);
-    } catch (error) {
-      if (hasCode(error, 403))
-        throw new InspectError(403, `${where} is needed to reach ${member.name}, and you may not read it`);
-      throw error instanceof KubeconfigError ? new InspectError(502, `${where}: ${error.message}`) : error;
-    }
+    const ref = kubeconfigRefOf(member.name, spec, { endpoint: this.hub.endpoint, namespace: this.options.namespace });
+    const endpoint = 'query' in ref ? await this.readEndpoint(member.name, ref) : ref;
+    if ('reason' in endpoint) throw new InspectError(502, `${member.name}: ${endpoint.message}`);
+    return endpoint;
+  }
+
+  private async readEndpoint(member: string, ref: KubeconfigRef): Promise<Endpoint | Cause> {
+    const secret = await this.hub.get(SECRET, ref.query).catch((error: unknown) => {
+      const where = `The kubeconfig Secret ${ref.query.namespace}/${ref.query.name}`;
+      throw hasCode(error, 403)
+        ? new InspectError(403, `${where} is needed to reach ${member}, and you may not read it`)
+        : error;
+    });
+    const id = `${secret?.metadata.uid}/${secret?.metadata.resourceVersion}/${ref.key}`;
+    const endpoint =
+      this.endpoints.get(id) ??
+      endpointIn({ state: 'found', objects: secret ? [secret] : [] }, ref, this.options.plugins);
+    if ('server' in endpoint) this.endpoints.set(id, endpoint);
+    return endpoint;
   }
 }

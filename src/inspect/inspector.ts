@@ -1,22 +1,22 @@
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import type { HeldCopy, MemberDiff, ObjectDiff, OwnerDiff } from '../api/inspection.js';
 import { ownerKind } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { HUB_LABEL, OWNER_LABEL } from '../api/marks.js';
-import type { OwnerStatus } from '../api/v1alpha1/status.js';
 import { adapt } from '../core/adapters/adapt.js';
 import { isInEveryNamespace } from '../core/apply/made-by-kubernetes.js';
 import { DiffBudget } from '../core/drift/diff.js';
 import { MAX_DIFF_OBJECTS } from '../core/model/limits.js';
 import { copyOf, ownerHashOf } from '../core/model/marks.js';
 import type { Materials } from '../core/references/materials.js';
-import { type Copy, describe, isFinding, type DeletionOrder, orderOf, type Owner } from '../core/model/model.js';
-import { desiredActionOf, isPlaced } from '../core/placement/placement.js';
-import { covers, pruneActionOf, planPrune } from '../core/prune/prune.js';
+import { type Copy, describe, isFinding, type DeletionOrder, type Owner } from '../core/model/model.js';
+import { assignmentOf, desiredActionOf, type OwnerWithStatus } from '../core/placement/placement.js';
+import { covers, deleteOptionsFor, planPrune, pruneActionOf, pruneScopeOf } from '../core/prune/prune.js';
 import { isDefinedIn, type Rendered } from '../core/render/render.js';
 import type { Hub } from '../kube/hub.js';
 import {
-  Endpoints,
+  type Endpoints,
   HubReader,
   InspectError,
   type InspectorOptions,
@@ -55,14 +55,12 @@ function whyStray(copy: Copy, owner: Owner | undefined, member: string): string 
 
 /** Compares the hub with the members without changing either. It decides with the same core as delivery does. */
 export class Inspector {
-  private readonly endpoints: Endpoints;
+  private readonly endpoints: Endpoints = new LRUCache({ max: 1000 });
 
   constructor(
     private readonly hub: Hub,
     private readonly options: InspectorOptions,
-  ) {
-    this.endpoints = new Endpoints(options.plugins);
-  }
+  ) {}
 
   /** What `object` would do to each member if it were saved. Suspension and dependencies only delay that. */
   async diff(object: KubeObject, options: DiffOptions): Promise<OwnerDiff> {
@@ -72,15 +70,14 @@ export class Inspector {
     }
     const reader = new HubReader(this.hub, this.options, this.endpoints, options.signal);
     const draft = adapt(kind, object);
-    const [stored, members] = await Promise.all([reader.stored(draft.key), reader.members()]);
-    const materials = await reader.materials(
-      draft,
-      members.map(({ member }) => member),
-    );
-    const { uid = '', generation = 1 } = stored?.metadata ?? {};
+    const [stored, members] = await Promise.all([reader.owner(draft.key), reader.members()]);
+    const { uid = '', generation = 1 } = stored?.owner ?? {};
     const owner = { ...draft, uid, generation, suspend: false };
-    const before = new Set((stored?.status as OwnerStatus | undefined)?.clusters?.map(({ name }) => name));
-    const concerned = members.filter(({ member }) => isPlaced(owner, member) || before.has(member.name));
+    const saved = { owner, status: stored?.status };
+    const placed = members.map(({ member }) => member).filter((member) => assignmentOf(saved, member).placed);
+    const materials = await reader.materials(draft, placed);
+    const before = new Set(stored?.status?.clusters?.map(({ name }) => name));
+    const concerned = members.filter(({ member }) => placed.includes(member) || before.has(member.name));
     const unknown = [...new Set(owner.placement.names)].filter(
       (name) => !members.some(({ member }) => member.name === name),
     );
@@ -88,7 +85,7 @@ export class Inspector {
     const budget = new DiffBudget();
     const diffs = await pLimit(MEMBERS_AT_ONCE).map(
       concerned.filter(({ member }) => isAsked(member.name)),
-      (known) => this.diffMember(reader, known, owner, materials, options, budget),
+      (known) => this.diffMember(reader, known, saved, materials, options, budget),
     );
     for (const name of unknown.filter(isAsked)) {
       diffs.push({
@@ -107,11 +104,11 @@ export class Inspector {
       const copies = await visit.copies(kinds, `${HUB_LABEL}=${this.options.hubId}`);
       const held: HeldCopy[] = [];
       for (const [key, group] of Map.groupBy(copies, ({ marks }) => marks?.owner ?? '')) {
-        const owner = await visit.reader.listedOwner(key);
-        const strays = new Set(await this.straysAmong(visit, group, owner, orders));
+        const stored = await visit.reader.listedOwner(key);
+        const strays = new Set(await this.straysAmong(visit, group, stored, orders));
         for (const copy of group) {
           const { apiVersion, kind, namespace, name, uid } = copy;
-          const why = strays.has(copy) ? whyStray(copy, owner, member) : undefined;
+          const why = strays.has(copy) ? whyStray(copy, stored?.owner, member) : undefined;
           held.push({ apiVersion, kind, namespace, name, uid, owner: key, stray: why !== undefined, why });
         }
       }
@@ -122,7 +119,7 @@ export class Inspector {
   /** Deletes a copy, if it is still the same object and still a stray. */
   deleteStray(member: string, held: HeldCopy): Promise<void> {
     return this.visit(member, undefined, async (visit) => {
-      const resource = await visit.discovery.resolve(held.apiVersion, held.kind);
+      const resource = await visit.client.discovery.resolve(held.apiVersion, held.kind);
       const live = resource && (await visit.client.get(resource, held));
       const copy = live && copyOf(live);
       if (!resource || copy?.uid !== held.uid) return;
@@ -134,11 +131,7 @@ export class Inspector {
         throw new InspectError(409, `${named} is one that Fleetcast never deletes; use kubectl on the member`);
       if (copy.marks.cloned)
         throw new InspectError(409, `${named} is a clone that Fleetcast did not write; use kubectl on the member`);
-      const body = {
-        propagationPolicy: 'Background',
-        preconditions: { uid: copy.uid, resourceVersion: copy.resourceVersion },
-      };
-      await visit.client.delete(resource, copy, { body });
+      await visit.client.delete(resource, copy, { body: deleteOptionsFor(copy) });
     });
   }
 
@@ -156,32 +149,33 @@ export class Inspector {
   private async straysAmong(
     visit: MemberVisit,
     copies: Copy[],
-    owner: Owner | undefined,
+    stored: OwnerWithStatus | undefined,
     recorded: DeletionOrder[],
   ): Promise<Copy[]> {
     const { member } = visit.known;
-    const orders = owner ? [orderOf(owner, member.name), ...recorded.filter(({ uid }) => uid !== owner.uid)] : recorded;
-    const unselectable = !member.registered && owner?.deleting === false;
-    if (!owner || !isPlaced(owner, member))
-      return planPrune({ copies, rendered: undefined, orders, unselectable }).strays;
-    if (copies.every((copy) => orders.some((order) => covers(order, copy)))) return [];
+    const scope = pruneScopeOf(stored?.owner, member, recorded);
+    if (!stored || !assignmentOf(stored, member).placed)
+      return planPrune({ ...scope, copies, rendered: undefined }).strays;
+    if (copies.every((copy) => scope.orders.some((order) => covers(order, copy)))) return [];
+    const { owner } = stored;
     const rendered = owner.problem ?? (await visit.render(owner, await visit.reader.materials(owner, [member])));
     // While it is not known what the owner wants, nothing of it is a stray.
-    return isFinding(rendered) ? [] : planPrune({ copies, rendered, orders, unselectable }).strays;
+    return isFinding(rendered) ? [] : planPrune({ ...scope, copies, rendered }).strays;
   }
 
   private async diffMember(
     reader: HubReader,
     known: KnownMember,
-    owner: Owner,
+    saved: OwnerWithStatus,
     materials: Materials,
     options: DiffOptions,
     budget: DiffBudget,
   ): Promise<MemberDiff> {
+    const { owner } = saved;
     const { name, allowedHubNamespaces } = known.member;
     const hubNamespaceLabels = allowedHubNamespaces ? await reader.namespaceLabels(owner) : {};
     const answer = desiredActionOf(
-      owner,
+      saved,
       { ...known.member, suspend: false },
       { hubNamespaceLabels, prepared: true, uninstalling: false },
     );
@@ -215,30 +209,19 @@ export class Inspector {
     budget: DiffBudget,
   ): Promise<ObjectDiff[]> {
     if (owner.uid === '') return [];
-    const { member } = visit.known;
     const { kinds } = await visit.reader.record(visit.known);
     const copies = await visit.copies(
       kinds,
       `${HUB_LABEL}=${this.options.hubId},${OWNER_LABEL}=${ownerHashOf(owner.key)}`,
     );
-    const plan = planPrune({
-      copies,
-      rendered,
-      orders: [orderOf(owner, member.name)],
-      unselectable: !member.registered,
+    const plan = planPrune({ ...pruneScopeOf(owner, visit.known.member), copies, rendered });
+    return pLimit(OBJECTS_AT_ONCE).map(plan.remove, async ({ copy, order }) => {
+      const { apiVersion, kind, namespace, name } = copy;
+      const deletes = pruneActionOf(copy, order, false) === 'delete';
+      const message = copy.marks?.origin ? 'unless another owner still uses it' : undefined;
+      const withdrawal = deletes && isInEveryNamespace(copy) && (await diffWithdrawal(visit, copy, budget));
+      return { apiVersion, kind, namespace, name, action: deletes ? 'Delete' : 'Orphan', message, ...withdrawal };
     });
-    return pLimit(OBJECTS_AT_ONCE).map(plan.remove, async ({ copy, order }) => ({
-      ...addressOf({
-        apiVersion: copy.apiVersion,
-        kind: copy.kind,
-        metadata: { namespace: copy.namespace, name: copy.name },
-      }),
-      action: pruneActionOf(copy, order, false) === 'delete' ? 'Delete' : 'Orphan',
-      message: copy.marks?.origin ? 'unless another owner still uses it' : undefined,
-      ...(isInEveryNamespace(copy) &&
-        pruneActionOf(copy, order, false) === 'delete' &&
-        (await diffWithdrawal(visit, copy, budget))),
-    }));
   }
 }
 

@@ -1,10 +1,9 @@
 import { CONFIG_MAP, NAMESPACE, type Resource, SECRET } from '../api/kinds.js';
 import { groupOf, type Labels } from '../api/kubernetes.js';
 import { LOCAL } from '../api/v1alpha1/member-cluster.js';
-import { Schemas } from '../member/schemas.js';
 import { copyOf } from '../core/model/marks.js';
 import { type Copy, type Finding, isFinding, type Owner } from '../core/model/model.js';
-import { isPlaced } from '../core/placement/placement.js';
+import { assignmentOf } from '../core/placement/placement.js';
 import type { RecordedKind } from '../core/model/record.js';
 import { type Rendered, renderDiscovering } from '../core/render/render.js';
 import type { Materials } from '../core/references/materials.js';
@@ -12,9 +11,9 @@ import type { ChartRender } from '../core/charts/chart.js';
 import { chartRequestOf, usesCapabilities } from '../core/source/templates.js';
 import { needsMemberNamespaces, providersOf } from '../core/render/templates.js';
 import { capabilitiesOf } from '../kube/capabilities.js';
-import { KubeClient, METADATA_ONLY } from '../kube/client.js';
-import { Discovery } from '../kube/discovery.js';
+import { METADATA_ONLY } from '../kube/client.js';
 import { ApiError, ConnectionError, hasCode, ignoring } from '../kube/errors.js';
+import { clusterIdOf, MemberClient } from '../member/client.js';
 import { type HubReader, InspectError, type KnownMember, UnidentifiedMember } from './hub-reader.js';
 
 const LIMITS = { concurrency: 8, qps: 200 };
@@ -22,17 +21,11 @@ const FIRST_ANSWER_MS = 5000;
 
 /** A short-lived connection to one member, apart from its lane's, so that any replica or the CLI can make one. */
 export class MemberVisit {
-  readonly discovery: Discovery;
-  readonly schemas: Schemas;
-
   private constructor(
     readonly reader: HubReader,
     readonly known: KnownMember,
-    readonly client: KubeClient,
-  ) {
-    this.discovery = new Discovery(client);
-    this.schemas = new Schemas(client);
-  }
+    readonly client: MemberClient,
+  ) {}
 
   static async during<T>(reader: HubReader, known: KnownMember, work: (visit: MemberVisit) => Promise<T>): Promise<T> {
     const { signal } = reader;
@@ -41,7 +34,7 @@ export class MemberVisit {
     if (name !== LOCAL && known.clusterId === undefined) {
       throw new UnidentifiedMember(`${name} has no status.clusterId: it is a duplicate, or has never been reached`);
     }
-    const client = new KubeClient(await reader.endpoint(known), LIMITS);
+    const client = new MemberClient(await reader.endpoint(known), LIMITS);
     const close = (): void => client.close();
     signal?.addEventListener('abort', close);
     try {
@@ -49,16 +42,15 @@ export class MemberVisit {
       // A credential plugin has its own time limit.
       await client.endpoint.authorization();
       await client.request('GET', '/api', { timeoutMs: FIRST_ANSWER_MS, signal: AbortSignal.timeout(FIRST_ANSWER_MS) });
-      if (name !== LOCAL) {
-        const system = await client.get(NAMESPACE, { name: 'kube-system' }).catch(ignoring(403));
-        if (system && system.metadata.uid !== known.clusterId)
-          throw new UnidentifiedMember(`${name} leads to another cluster than its status.clusterId names`);
-      }
+      const reached = name === LOCAL ? undefined : await clusterIdOf(client);
+      if (reached !== undefined && reached !== known.clusterId)
+        throw new UnidentifiedMember(`${name} leads to another cluster than its status.clusterId names`);
       return await work(new MemberVisit(reader, known, client));
     } catch (error) {
       signal?.throwIfAborted();
-      if (hasCode(error, 401)) client.endpoint.refused?.();
-      if (error instanceof ConnectionError) throw new InspectError(502, `${name} cannot be reached: ${error.message}`);
+      if (hasCode(error, 401) && !error.fromHub) client.endpoint.refused?.();
+      if (error instanceof ConnectionError)
+        throw new InspectError(502, `${error.fromHub ? 'The hub' : name} cannot be reached: ${error.message}`);
       // Its text could quote an object, or the credentials.
       if (error instanceof ApiError)
         throw new InspectError(
@@ -88,8 +80,11 @@ export class MemberVisit {
     }
     const providers = await Promise.all(providersOf(owner).map((key) => this.reader.owner(key)));
     const isPlacedHere = (key: string): boolean =>
-      providers.some((other) => other?.key === key && isPlaced(other, member));
-    return renderDiscovering({ owner, member, materials, chart, memberNamespaces, isPlacedHere }, this.discovery);
+      providers.some((other) => other?.owner.key === key && assignmentOf(other, member).placed);
+    return renderDiscovering(
+      { owner, member, materials, chart, memberNamespaces, isPlacedHere },
+      this.client.discovery,
+    );
   }
 
   private async renderChart(owner: Owner, materials: Materials): Promise<ChartRender | Finding | undefined> {
@@ -118,7 +113,7 @@ export class MemberVisit {
     await Promise.all([
       ...[SECRET, CONFIG_MAP].map((resource) => list(resource).catch(ignoring(403))),
       ...kinds.map(async ({ apiVersion, kind, namespace }) => {
-        const resource = await this.discovery.resolveAnyVersion(groupOf(apiVersion), kind, apiVersion);
+        const resource = await this.client.discovery.resolveAnyVersion(groupOf(apiVersion), kind, apiVersion);
         if (resource) await list(resource, namespace);
       }),
     ]);

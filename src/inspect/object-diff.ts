@@ -16,7 +16,6 @@ import { lentWithOtherContent } from '../core/references/sharing.js';
 import { ApiError, ignoring, isStale } from '../kube/errors.js';
 import type { MemberVisit } from './member-visit.js';
 
-const DRY_RUN = { request: {}, dryRun: true };
 const ATTEMPTS = 4;
 
 export function addressOf({ apiVersion, kind, metadata }: KubeObject): Omit<ObjectDiff, 'action'> {
@@ -59,9 +58,10 @@ function replacement(object: KubeObject, live: KubeObject, after: KubeObject, bu
 
 /** What removing an object that Kubernetes keeps in every namespace would take out of it. */
 export async function diffWithdrawal(visit: MemberVisit, copy: Copy, budget: DiffBudget): Promise<Partial<ObjectDiff>> {
-  const resource = await visit.discovery.resolve(copy.apiVersion, copy.kind);
+  const resource = await visit.client.discovery.resolve(copy.apiVersion, copy.kind);
   const live = resource && (await visit.client.get(resource, copy));
-  const after = live && (await new Applier(visit, resource, DRY_RUN).withdrawFrom(live).catch(ignoring(403, 409)));
+  const after =
+    live && (await new Applier(visit.client, resource, { dryRun: true }).withdrawFrom(live).catch(ignoring(403, 409)));
   const message = "Kubernetes keeps this object, so only Fleetcast's fields are removed";
   return { action: 'Orphan', message, ...(after && fieldChanges(live, after, budget)) };
 }
@@ -78,9 +78,9 @@ export async function diffObject(
   const { object } = wanted;
   const { owner } = writer;
   const unchanged: ObjectDiff = { ...addressOf(object), action: 'Unchanged' };
-  const resource = visit.discovery.peek(object.apiVersion, object.kind);
+  const resource = visit.client.discovery.peek(object.apiVersion, object.kind);
   if (!resource) return creation(object, budget);
-  const applier = new Applier(visit, resource, { ...DRY_RUN, wanted });
+  const applier = new Applier(visit.client, resource, { dryRun: true, wanted });
   let live: KubeObject | undefined;
   let adopting = false;
   try {
@@ -94,7 +94,7 @@ export async function diffObject(
     const copy = copyOf(found);
     const other = copy.marks?.owner === owner.key ? undefined : copy.marks?.owner;
     const living = other === undefined ? undefined : await visit.reader.owner(other);
-    const ownership = ownershipOf(copy, wanted, writer, () => living);
+    const ownership = ownershipOf(copy, wanted, writer, () => living?.owner);
     if (typeof ownership === 'object') return refusal(object, ownership);
     if (ownership === 'present') return unchanged;
     adopting = ownership === 'adopt';
@@ -117,6 +117,8 @@ export async function diffObject(
     return { ...addressOf(object), action: 'Change', ...changed };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
+    if (error.fromHub)
+      return refusal(object, { reason: 'Rejected', message: `the hub answered ${error.code} to a read` });
     if (isStale(error) && attempt < ATTEMPTS)
       return diffObject(visit, writer, wanted, validateNew, budget, attempt + 1);
     // Delivery creates the namespace.

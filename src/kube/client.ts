@@ -35,11 +35,14 @@ export interface RequestOptions {
   signal?: AbortSignal;
   /** Skips the queue: a probe or a Lease must not wait behind the work that depends on it. */
   urgent?: boolean;
-  /** Called at the last moment before sending; it throws to stop the request. */
+  /** Called before the request waits for its turn, and at the last moment before it is sent. It throws to stop it. */
   guard?: () => void;
   /** Sends the write as a dry run first, and for real only if that is accepted. */
   dryRunFirst?: boolean;
 }
+
+/** What a scoped client adds to each of its requests: the fence, and the identity. */
+export type RequestScope = Pick<RequestOptions, 'guard' | 'dryRunFirst' | 'authorization'>;
 
 export interface ListPage {
   metadata: { resourceVersion: string; continue?: string };
@@ -87,7 +90,7 @@ export function jsonOf(body: unknown): string {
 function asDryRun(method: string, options: RequestOptions): RequestOptions {
   // The query of a DELETE that has a body is ignored.
   const body = method === 'DELETE' ? { ...(options.body as object), dryRun: ['All'] } : options.body;
-  return { ...options, dryRunFirst: false, query: { ...options.query, dryRun: 'All' }, body };
+  return { ...options, query: { ...options.query, dryRun: 'All' }, body };
 }
 
 async function refusalOf(response: Dispatcher.ResponseData): Promise<ApiError> {
@@ -108,6 +111,7 @@ export class KubeClient {
   /** Pauses apart from the rest, so that a 429 for other work cannot make a Lease run out. */
   private readonly urgentThrottle: Throttle;
   private readonly dispatcher: Dispatcher;
+  private readonly scope: RequestScope = {};
 
   constructor(
     readonly endpoint: Endpoint,
@@ -122,8 +126,16 @@ export class KubeClient {
     this.dispatcher = dispatcherFor(endpoint);
   }
 
-  async request<T = KubeObject>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
-    if (options.dryRunFirst) await this.request(method, path, asDryRun(method, options));
+  /** A client that shares this one's connections, limits and caches. */
+  scoped(scope: RequestScope): this {
+    return Object.assign(Object.create(this) as this, { scope });
+  }
+
+  async request<T = KubeObject>(method: string, path: string, own: RequestOptions = {}): Promise<T> {
+    const options = { ...this.scope, ...own };
+    options.guard?.();
+    const isWrite = method !== 'GET' && !options.query?.dryRun;
+    if (isWrite && options.dryRunFirst) await this.request(method, path, asDryRun(method, options));
     const send = async (): Promise<T> => {
       const body = await this.open(method, path, options);
       return body.json().catch((error: unknown) => {

@@ -11,8 +11,13 @@ export interface Status {
   details?: { kind?: string; name?: string; causes?: StatusCause[] };
 }
 
+export class RequestError extends Error {
+  /** The request went to the hub, so no member is to blame. */
+  fromHub = false;
+}
+
 /** The API server answered, and refused. The message can quote what was sent. */
-export class ApiError extends Error {
+export class ApiError extends RequestError {
   constructor(
     readonly code: number,
     readonly status: Status,
@@ -44,7 +49,7 @@ const CAUSES: Record<string, string> = {
 };
 
 /** No answer came, so a write may or may not have happened. */
-export class ConnectionError extends Error {
+export class ConnectionError extends RequestError {
   readonly tls: boolean;
 
   constructor(cause: unknown) {

@@ -4,6 +4,7 @@ import { ChartRenders } from '../charts/chart-renders.js';
 import { DesiredState } from '../desired/desired-state.js';
 import { OwnerCache } from '../desired/owner-cache.js';
 import { log, messageOf } from '../telemetry/log.js';
+import { WorkQueue } from '../workqueue/work-queue.js';
 
 const SOON_MS = 1000;
 const REGULARLY_MS = 10 * 60_000;
@@ -19,46 +20,40 @@ export class ChartCollector {
   /** Owners seen being deleted, and renders seen to lose their last user. */
   private readonly dropped = new Set<string>();
   private idleSince = new Map<string, number>();
-  private timer: NodeJS.Timeout | undefined;
-  private dueAt = Infinity;
-  private running: Promise<void> = Promise.resolve();
+  private readonly queue = new WorkQueue({
+    reconcile: () => this.collect().finally(() => this.collectIn(REGULARLY_MS)),
+    onError: (_, error) => log.warn(`Cannot collect stored chart renders: ${messageOf(error)}`),
+  });
 
   constructor(
     private readonly charts: ChartRenders,
     private readonly desired: DesiredState,
     private readonly owners: OwnerCache,
     private readonly coordinator: Coordinator,
-  ) {
-    charts.releases.on('unused', (render) => this.drop(render));
-    desired.on('change', (key) => this.ownerChanged(key));
-    this.schedule(REGULARLY_MS);
+  ) {}
+
+  onModuleInit(): void {
+    this.charts.releases.on('unused', (render) => this.drop(render));
+    this.desired.on('change', (key) => this.ownerChanged(key));
+    this.collectIn(REGULARLY_MS);
   }
 
   private ownerChanged(key: string): void {
-    const entry = this.desired.get(key);
-    if (!entry) return void (this.dropped.has(key) && this.schedule(SOON_MS));
+    const resolved = this.desired.get(key);
+    if (!resolved) return void (this.dropped.has(key) && this.collectIn(SOON_MS));
     // An uninstall leaves the copies, and their passwords must be there for the next install.
-    const leaves = entry.owner.deleting && this.owners.crdOf(entry.kind)?.terminating === false;
+    const leaves = resolved.owner.deleting && this.owners.crdOf(resolved.kind)?.terminating === false;
     if (leaves && this.charts.releases.of(key).length > 0) this.dropped.add(key);
     else this.dropped.delete(key);
   }
 
   private drop(render: string): void {
     this.dropped.add(render);
-    this.schedule(SOON_MS);
+    this.collectIn(SOON_MS);
   }
 
-  private schedule(delayMs: number): void {
-    if (performance.now() + delayMs >= this.dueAt) return;
-    clearTimeout(this.timer);
-    this.dueAt = performance.now() + delayMs;
-    this.timer = setTimeout(() => {
-      this.dueAt = Infinity;
-      this.schedule(REGULARLY_MS);
-      this.running = this.running
-        .then(() => this.collect())
-        .catch((error: unknown) => log.warn(`Cannot collect stored chart renders: ${messageOf(error)}`));
-    }, delayMs).unref();
+  private collectIn(delayMs: number): void {
+    this.queue.addAfter('renders', delayMs);
   }
 
   private async collect(): Promise<void> {

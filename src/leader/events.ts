@@ -2,7 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { EVENT, type Resource } from '../api/kinds.js';
 import type { ObjectMeta } from '../api/kubernetes.js';
 import { FIELD_MANAGER } from '../api/marks.js';
+import { holdOf, waitingAmong } from '../api/v1alpha1/held-deletions.js';
+import type { ClusterStatus, OwnerStatus } from '../api/v1alpha1/status.js';
 import { capped } from '../core/status/conditions.js';
+import type { StoredOwner } from '../desired/owner-cache.js';
 import type { KubeClient } from '../kube/client.js';
 import { log, messageOf } from '../telemetry/log.js';
 
@@ -31,4 +34,24 @@ export async function warn(
     count: 1,
   };
   await hub.create(EVENT, event).catch((error: unknown) => log.warn(`Cannot record an Event: ${messageOf(error)}`));
+}
+
+/** One Event for each new reason of failure, and one when deletions come to be held, on however many members. */
+export async function warnOfChanges(
+  hub: KubeClient,
+  { owner, kind, metadata }: StoredOwner,
+  { clusters = [], revision }: OwnerStatus,
+  previous: OwnerStatus | undefined,
+): Promise<void> {
+  const before = new Map(previous?.clusters?.map((row) => [row.name, row.reason]));
+  const wasHeld = waitingAmong((previous?.clusters ?? []).map(holdOf));
+  const isNews = ({ name, state, reason }: ClusterStatus): boolean =>
+    reason === 'DeletionHeld'
+      ? !wasHeld
+      : state === 'Failed' && (before.get(name) !== reason || previous?.revision !== revision);
+  for (const [reason = 'Failed', [first, ...others]] of Map.groupBy(clusters.filter(isNews), (row) => row.reason)) {
+    const message = `${first?.name}${others.length > 0 ? ` (and ${others.length} more)` : ''}: ${first?.message}`;
+    log.warn({ owner: owner.key, cluster: first?.name, reason }, message);
+    await warn(hub, kind, metadata, reason, message);
+  }
 }

@@ -4,7 +4,7 @@ import type { History } from '../desired/history.js';
 
 /** The leader's side of history: it stores each revision, and deletes those that status no longer lists. */
 export class HistoryWriter {
-  /** By owner hash, then by revision: whether it is whole. It is listed once in a term. */
+  /** By owner hash, then by revision: whether it is whole. It is listed once after an election. */
   private index: Promise<Map<string, Map<string, boolean>>> | undefined;
 
   constructor(private readonly history: History) {}

@@ -18,7 +18,7 @@ function continuesOutage(before: MemberReport | undefined, now: MemberReport): b
   return undecided && before?.state === 'unreachable' && before.registration === now.registration;
 }
 
-export interface LaneState {
+interface LaneState {
   report?: MemberReport;
   heardAt: number;
   lastResultAt: number;
@@ -26,7 +26,9 @@ export interface LaneState {
   swept: boolean;
 }
 
-/** What the lanes have told this leader. It starts empty with each term, and the lanes fill it again. */
+const UNHEARD = { heardAt: 0, lastResultAt: -Infinity, swept: false };
+
+/** What the lanes have told this leader. It starts empty with each election, and the lanes fill it again. */
 export class LaneReports {
   /** The cluster id of the hub, as the lane of `local` reported it. */
   hubClusterId: string | undefined;
@@ -36,10 +38,8 @@ export class LaneReports {
 
   constructor(private readonly unreachableMs: number) {}
 
-  lane(member: string): LaneState {
-    const lane = this.lanes.get(member) ?? { heardAt: performance.now(), lastResultAt: -Infinity, swept: false };
-    this.lanes.set(member, lane);
-    return lane;
+  lane(member: string): Readonly<LaneState> {
+    return this.lanes.get(member) ?? UNHEARD;
   }
 
   reportOf(registration: Registration): MemberReport | undefined {
@@ -54,7 +54,7 @@ export class LaneReports {
 
   /** Returns the report that it replaces. */
   takeReport(member: string, report: MemberReport): MemberReport | undefined {
-    const lane = this.lane(member);
+    const lane = this.track(member);
     const before = lane.report;
     lane.report = continuesOutage(before, report) ? before : report;
     if (member === LOCAL) this.hubClusterId = report.clusterId ?? this.hubClusterId;
@@ -64,9 +64,13 @@ export class LaneReports {
     return before;
   }
 
-  /** A report that stands in for a lane that has said nothing for too long. */
-  silenceReport(registration: Registration): MemberReport | undefined {
-    const lane = this.lane(registration.member.name);
+  takeSweep(member: string): void {
+    this.track(member).swept = true;
+  }
+
+  /** Returns a report that stands in for a lane that has said nothing for too long since the first check. */
+  checkSilence(registration: Registration): MemberReport | undefined {
+    const lane = this.track(registration.member.name);
     const silent = performance.now() - lane.heardAt > Math.max(MIN_SILENCE_MS, this.unreachableMs);
     if (!silent || lane.report?.state === 'unreachable') return undefined;
     return { ...SILENT, registration: connectionIdOf(registration) };
@@ -74,7 +78,7 @@ export class LaneReports {
 
   /** Returns whether it is news. */
   takeResult(member: string, result: SyncResult): boolean {
-    this.lane(member).lastResultAt = performance.now();
+    this.track(member).lastResultAt = performance.now();
     const results = this.results.get(result.owner) ?? new Map<string, SyncResult>();
     const known = results.get(member);
     this.results.set(result.owner, results.set(member, result));
@@ -92,6 +96,12 @@ export class LaneReports {
   forgetMember(member: string): void {
     this.forgetResults(member);
     this.lanes.delete(member);
+  }
+
+  private track(member: string): LaneState {
+    const lane = this.lanes.get(member) ?? { ...UNHEARD, heardAt: performance.now() };
+    this.lanes.set(member, lane);
+    return lane;
   }
 
   private forgetResults(member: string): void {

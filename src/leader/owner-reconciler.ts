@@ -1,12 +1,12 @@
 import { timestampOf } from '../api/kubernetes.js';
 import { FINALIZER } from '../api/marks.js';
-import type { ClusterStatus, OwnerStatus } from '../api/v1alpha1/status.js';
+import type { OwnerStatus } from '../api/v1alpha1/status.js';
 import type { ClusterRecords } from '../clusters/records.js';
 import type { Registry } from '../clusters/registry.js';
 import { aggregate, asOriginalStatus } from '../core/status/aggregate.js';
 import { isSameJson } from '../core/model/json.js';
 import { orderOf } from '../core/model/model.js';
-import { isPlaced } from '../core/placement/placement.js';
+import { assignmentOf } from '../core/placement/placement.js';
 import { sourceInUseOf } from '../core/source/material.js';
 import type { MemberState } from '../core/status/member-state.js';
 import type { ResolvedOwner } from '../desired/desired-state.js';
@@ -15,11 +15,11 @@ import { ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
 import type { JobQueues } from '../queue/job-queues.js';
 import { log } from '../telemetry/log.js';
-import { warn } from './events.js';
-import { warnOfHolds } from './holds.js';
+import { warn, warnOfChanges } from './events.js';
 import type { LaneReports } from './lane-reports.js';
 import type { Rollouts, RolloutStep } from './rollouts.js';
-import type { StatusCollector, OwnerProgress } from './status-collector.js';
+import type { OwnerProgress } from './owner-progress.js';
+import type { StatusCollector } from './status-collector.js';
 
 /** How long status waits for a lane that says nothing, so that a normal delivery costs one write. */
 const PATIENCE_MS = 2000;
@@ -101,7 +101,7 @@ export class OwnerReconciler {
     }
     const deadline = since + patience * (answering.some(isBusy) ? BUSY_FACTOR : 1);
     progress.awaited.shown = answering.length === 0 || now >= deadline;
-    // The last answer starts a pass by itself, so these can get rarer.
+    // The last answer starts a reconcile by itself, so these can get rarer.
     return progress.awaited.shown ? 0 : Math.min(deadline - now, Math.max(patience, now - since));
   }
 
@@ -113,8 +113,7 @@ export class OwnerReconciler {
       const registration = registry.get(member);
       const clusterId = registration && reports.clusterIdOf(registration);
       if (clusterId !== undefined) await records.owe(clusterId, orderOf(owner, member));
-      progress.owed.add(member);
-      if (!progress.involved.delete(member)) continue;
+      if (!progress.noteOwed(member)) continue;
       const message = `${member}: the copies could not be removed in time, and will be when the member allows it`;
       log.warn({ owner: owner.key, cluster: member }, message);
       await warn(hub, resolved.kind, resolved.metadata, 'DeletionDeferred', message);
@@ -122,14 +121,17 @@ export class OwnerReconciler {
   }
 
   /** Should the owner be lost, no old order must meet a member that is placed again, or whose deletions are held. */
-  private async voidOrders({ owner }: ResolvedOwner, states: Map<string, MemberState>): Promise<void> {
+  private async voidOrders(resolved: ResolvedOwner, states: Map<string, MemberState>): Promise<void> {
+    const { owner } = resolved;
     const { registry, records, reports } = this.parts;
     for (const [member, { row }] of states) {
       // A lane that delivers strikes the order itself.
       const registration = row?.state === 'Succeeded' ? undefined : registry.get(member);
       const isHeld = row?.reason === 'DeletionHeld';
       const clusterId =
-        registration && (isHeld || isPlaced(owner, registration.member)) && reports.clusterIdOf(registration);
+        registration &&
+        (isHeld || assignmentOf(resolved, registration.member).placed) &&
+        reports.clusterIdOf(registration);
       if (!clusterId) continue;
       for (const order of records.ordersFor(clusterId, owner.key)) {
         if (order.uid === owner.uid && order.generation <= owner.generation) await records.settle(clusterId, order);
@@ -175,27 +177,6 @@ export class OwnerReconciler {
       throw new Error('it dropped fields of the status that the CRD has; trying again');
     progress.written = full ? undefined : status;
     owners.put(written);
-    await this.reportFailures(resolved, status, previous);
-    await warnOfHolds(hub, resolved, status, previous);
-  }
-
-  /** One Event per reason, however many members it strikes. */
-  private async reportFailures(
-    resolved: ResolvedOwner,
-    status: OwnerStatus,
-    previous: OwnerStatus | undefined,
-  ): Promise<void> {
-    const before = new Map(previous?.clusters?.map((row) => [row.name, row]));
-    const isNew = (row: ClusterStatus): boolean => {
-      const old = before.get(row.name);
-      return old?.reason !== row.reason || previous?.revision !== status.revision;
-    };
-    const failures = (status.clusters ?? []).filter((row) => row.state === 'Failed' && isNew(row));
-    for (const [reason = 'Failed', rows] of Map.groupBy(failures, (row) => row.reason)) {
-      const others = rows.length > 1 ? ` (and ${rows.length - 1} more)` : '';
-      const message = `${rows[0]?.name}${others}: ${rows[0]?.message}`;
-      log.warn({ owner: resolved.owner.key, cluster: rows[0]?.name, reason }, message);
-      await warn(this.parts.hub, resolved.kind, resolved.metadata, reason, message);
-    }
+    await warnOfChanges(hub, resolved, status, previous);
   }
 }

@@ -1,27 +1,28 @@
 import type { Registration, Registry } from '../clusters/registry.js';
-import type { Settings } from '../config/settings.js';
 import type { Coordinator } from '../coordination/coordinator.js';
 import { isSameJson } from '../core/model/json.js';
-import { isPlaced } from '../core/placement/placement.js';
+import { assignmentOf } from '../core/placement/placement.js';
 import type { MemberReport, Message, SyncResult } from '../core/status/reports.js';
 import type { DesiredState } from '../desired/desired-state.js';
-import type { History } from '../desired/history.js';
 import { hasCode } from '../kube/errors.js';
+import type { JobQueues } from '../queue/job-queues.js';
 import { log, messageOf } from '../telemetry/log.js';
-import { HistoryWriter } from './history-writer.js';
-import { LaneReports } from './lane-reports.js';
-import { duplicateOf, MemberReconciler } from './member-reconciler.js';
-import { OwnerReconciler, type OwnerReconcilerParts } from './owner-reconciler.js';
-import { Rollouts } from './rollouts.js';
-import { isUnchecked, StatusCollector, type OwnerProgress, progressOf } from './status-collector.js';
 import { WorkQueue } from '../workqueue/work-queue.js';
+import type { HistoryWriter } from './history-writer.js';
+import type { LaneReports } from './lane-reports.js';
+import { duplicateOf, type MemberReconciler } from './member-reconciler.js';
+import { OwnerProgress } from './owner-progress.js';
+import type { OwnerReconciler } from './owner-reconciler.js';
 
-export interface PlannerParts extends Omit<OwnerReconcilerParts, 'reports' | 'collector' | 'rollouts'> {
-  settings: Settings;
+export interface PlannerParts {
   coordinator: Coordinator;
   desired: DesiredState;
-  history: History;
   registry: Registry;
+  queues: JobQueues;
+  reports: LaneReports;
+  history: HistoryWriter;
+  ownerReconciler: OwnerReconciler;
+  memberReconciler: MemberReconciler;
 }
 
 const BACKGROUND = { background: true };
@@ -29,53 +30,34 @@ const BACKOFF = { baseMs: 50, capMs: 5000 };
 const GATHER_MS = 200;
 const GATHER_MS_PER_MEMBER = 10;
 
-/** One stretch of leadership: it plans jobs, and routes what the lanes report to the status writers. */
+/** Queues a job for each member that a change concerns, and a reconcile for each owner or member that a report does. */
 export class Planner {
-  readonly reports: LaneReports;
-
   private readonly progressByOwner = new Map<string, OwnerProgress>();
-  private readonly ownerWork: WorkQueue;
-  private readonly memberWork: WorkQueue;
-  private readonly silenceTimer: NodeJS.Timeout;
+  private readonly ownerWork = new WorkQueue({
+    concurrency: 16,
+    backoff: BACKOFF,
+    reconcile: (key: string) => this.reconcileOwner(key),
+    onError: (owner, error) => warnOfWrite({ owner }, error),
+  });
+  private readonly memberWork = new WorkQueue({
+    concurrency: 1,
+    backoff: BACKOFF,
+    reconcile: async (name: string) =>
+      this.parts.coordinator.isLeader ? this.parts.memberReconciler.reconcile(name) : undefined,
+    onError: (cluster, error) => warnOfWrite({ cluster }, error),
+  });
+  private silenceTimer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly parts: PlannerParts) {
-    const { hub, settings, coordinator, desired, registry } = parts;
-    const reports = (this.reports = new LaneReports(settings.unreachableMs));
-    const collector = new StatusCollector(desired, registry, reports, settings.deletionTimeoutMs, settings.brake);
-    const historyWriter = new HistoryWriter(parts.history);
-    const rollouts = new Rollouts(hub, collector, historyWriter);
-    const owners = new OwnerReconciler({ ...parts, reports, collector, rollouts });
-    const members = new MemberReconciler(hub, registry, reports);
-    const onError =
-      (field: string) =>
-      (key: string, error: unknown): void => {
-        // A conflict only means that the watch is about to bring a newer object.
-        if (!hasCode(error, 409)) log.warn({ [field]: key }, `Cannot write to the hub: ${redactedCause(error)}`);
-      };
-    this.ownerWork = new WorkQueue({
-      concurrency: 16,
-      onError: onError('owner'),
-      backoff: BACKOFF,
-      reconcile: async (key): Promise<number | undefined> => {
-        const [entry, track] = [desired.get(key), this.progressByOwner.get(key)];
-        // Its finalizer may have been taken off by hand.
-        if (!entry && coordinator.isLeader) await rollouts.forget(key);
-        return entry && track && coordinator.isLeader ? owners.reconcile(entry, track) : undefined;
-      },
-    });
-    this.memberWork = new WorkQueue({
-      concurrency: 1,
-      onError: onError('cluster'),
-      backoff: BACKOFF,
-      reconcile: async (name): Promise<number | undefined> => (coordinator.isLeader ? members.reconcile(name) : undefined),
-    });
+  constructor(private readonly parts: PlannerParts) {}
+
+  start(): void {
+    const { desired, history } = this.parts;
     this.silenceTimer = setInterval(() => this.checkSilence(), 1000);
-    // The lanes compare their members by themselves when they report again, so nothing is planned here.
-    for (const resolved of desired.all()) this.progressByOwner.set(resolved.owner.key, progressOf(resolved, true));
+    // The lanes compare their members by themselves when they report again, so no job is queued here.
+    for (const resolved of desired.all())
+      this.progressByOwner.set(resolved.owner.key, new OwnerProgress(resolved, true));
     this.reviewOwners();
-    historyWriter
-      .sweep(desired)
-      .catch((error: unknown) => log.warn(`Cannot clear up history: ${redactedCause(error)}`));
+    history.sweep(desired).catch((error: unknown) => log.warn(`Cannot clear up history: ${redactedCause(error)}`));
   }
 
   stop(): void {
@@ -91,26 +73,22 @@ export class Planner {
     if (!resolved) {
       this.progressByOwner.delete(key);
       this.ownerWork.add(key, BACKGROUND);
-      return this.reports.forgetOwner(key);
+      return this.parts.reports.forgetOwner(key);
     }
     const known = this.progressByOwner.get(key);
     // One that appears with a status has a past, as after a restore.
-    const progress = known?.uid === resolved.owner.uid ? known : progressOf(resolved, resolved.status !== undefined);
+    const progress =
+      known?.uid === resolved.owner.uid ? known : new OwnerProgress(resolved, resolved.status !== undefined);
     this.progressByOwner.set(key, progress);
-    if (progress.awaited?.shown) progress.awaited = undefined;
-    // A generation that this replica's watch has missed may have been placed anywhere.
-    const missedOne = resolved.owner.generation > progress.generation + 1;
-    // An order on record covers only the copies of its own generation and earlier ones.
-    if (resolved.owner.deleting && resolved.owner.generation !== progress.generation) progress.owed.clear();
-    progress.generation = resolved.owner.generation;
+    const missedOne = progress.noteChange(resolved.owner);
     for (const registration of registry.all()) {
       const { name } = registration.member;
       if (members && !members.has(name)) continue;
-      const { kind } = desired.actionFor(desired.viewOf(resolved, registration), registration);
-      if (kind === 'deliver') progress.involved.add(name);
-      if (missedOne || isPlaced(resolved.owner, registration.member)) progress.everPlaced.add(name);
-      const unchecked = resolved.owner.deleting && isUnchecked(progress, name, this.reports.lane(name));
-      if (kind !== 'hold' && (progress.involved.has(name) || unchecked) && this.takesJobs(registration))
+      const { action, placed } = desired.viewOf(resolved, registration);
+      if (action.kind === 'deliver') progress.noteInvolved(name);
+      if (missedOne || placed) progress.notePlaced(name);
+      const unchecked = resolved.owner.deleting && progress.isUnchecked(name, this.parts.reports.lane(name).swept);
+      if (action.kind !== 'hold' && (progress.isInvolved(name) || unchecked) && this.takesJobs(registration))
         queues.add(name, key);
     }
     this.ownerWork.add(key);
@@ -123,9 +101,10 @@ export class Planner {
   memberChanged(name: string): void {
     const { desired, registry } = this.parts;
     const changed = registry.get(name)?.member;
-    if (!changed) this.reports.forgetMember(name);
-    for (const { owner } of desired.all())
-      if (changed && isPlaced(owner, changed)) this.progressByOwner.get(owner.key)?.everPlaced.add(name);
+    if (!changed) this.parts.reports.forgetMember(name);
+    for (const resolved of desired.all())
+      if (changed && assignmentOf(resolved, changed).placed)
+        this.progressByOwner.get(resolved.owner.key)?.notePlaced(name);
     this.memberWork.add(name);
     // A duplicate may now be the only registration of its cluster.
     for (const { member, status } of registry.all())
@@ -144,31 +123,37 @@ export class Planner {
     if (message.type === 'swept') this.takeSweep(message.member, message.holders);
   }
 
+  private async reconcileOwner(key: string): Promise<number | undefined | void> {
+    const { coordinator, desired, history, ownerReconciler } = this.parts;
+    const [resolved, progress] = [desired.get(key), this.progressByOwner.get(key)];
+    if (!coordinator.isLeader) return;
+    // An owner whose finalizer was taken off by hand has left its history behind.
+    return resolved ? progress && ownerReconciler.reconcile(resolved, progress) : history.keepOnly(key, []);
+  }
+
   /** Jobs for a lane that is not working would pile up, and it compares everything when it starts again. */
   private takesJobs(registration: Registration): boolean {
-    const unreachable = this.reports.reportOf(registration)?.state === 'unreachable';
-    return !unreachable && duplicateOf(registration, this.parts.registry, this.reports) === undefined;
+    const unreachable = this.parts.reports.reportOf(registration)?.state === 'unreachable';
+    return !unreachable && duplicateOf(registration, this.parts.registry, this.parts.reports) === undefined;
   }
 
   private takeSweep(member: string, holders: string[]): void {
-    for (const progress of holders.flatMap((key) => this.progressByOwner.get(key) ?? [])) {
-      progress.involved.add(member);
-      if (!this.reports.lane(member).swept) (progress.unreported ??= new Set()).add(member);
-    }
-    this.reports.lane(member).swept = true;
+    const unreported = !this.parts.reports.lane(member).swept;
+    for (const key of holders) this.progressByOwner.get(key)?.noteInvolved(member, { unreported });
+    this.parts.reports.takeSweep(member);
     this.reviewOwners();
   }
 
   private takeResult(member: string, result: SyncResult): void {
     // A lane can be ahead of this replica's watch. Its result for an owner unknown here is asked for again.
     const progress = this.progressByOwner.get(result.owner);
-    if (!progress || !this.reports.takeResult(member, result)) return;
-    const { awaited, involved } = progress;
-    progress.unreported?.delete(member);
-    if (result.finding) involved.add(member);
-    // A pass costs as much as there are members, so answers are gathered while more are expected.
+    if (!progress || !this.parts.reports.takeResult(member, result)) return;
+    const { awaited } = progress;
+    progress.noteResult(member, result);
+    // A reconcile costs as much as there are members, so answers are gathered while more are expected.
     if (awaited?.members.delete(member) && awaited.members.size > 0) {
-      if (awaited.shown) this.ownerWork.addAfter(result.owner, GATHER_MS + involved.size * GATHER_MS_PER_MEMBER);
+      if (awaited.shown)
+        this.ownerWork.addAfter(result.owner, GATHER_MS + progress.countInvolved() * GATHER_MS_PER_MEMBER);
       return;
     }
     const wasUnreachable = this.parts.desired
@@ -178,18 +163,18 @@ export class Planner {
   }
 
   private takeReport(member: string, report: MemberReport): void {
-    const hubBefore = this.reports.hubClusterId;
-    const before = this.reports.takeReport(member, report);
-    if (isSameJson(before, this.reports.lane(member).report)) return;
+    const hubBefore = this.parts.reports.hubClusterId;
+    const before = this.parts.reports.takeReport(member, report);
+    if (isSameJson(before, this.parts.reports.lane(member).report)) return;
     this.memberWork.add(member);
-    if (hubBefore !== this.reports.hubClusterId)
+    if (hubBefore !== this.parts.reports.hubClusterId)
       for (const other of this.parts.registry.all()) this.memberWork.add(other.member.name);
     if (!isSameJson({ ...before, counts: undefined }, { ...report, counts: undefined })) this.reviewOwners();
   }
 
   private checkSilence(): void {
     for (const registration of this.parts.registry.all()) {
-      const report = this.reports.silenceReport(registration);
+      const report = this.parts.reports.checkSilence(registration);
       if (report) this.takeReport(registration.member.name, report);
     }
   }
@@ -197,6 +182,11 @@ export class Planner {
   private reviewOwners(): void {
     for (const key of this.progressByOwner.keys()) this.ownerWork.add(key, BACKGROUND);
   }
+}
+
+function warnOfWrite(fields: object, error: unknown): void {
+  // A conflict only means that the watch is about to bring a newer object.
+  if (!hasCode(error, 409)) log.warn(fields, `Cannot write to the hub: ${redactedCause(error)}`);
 }
 
 /** An admission policy's refusal can quote the hub object, and so a MultiClusterSecret's values. */

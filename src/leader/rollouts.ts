@@ -13,7 +13,8 @@ import { StoreError } from '../kube/secret-store.js';
 import { log } from '../telemetry/log.js';
 import { warn } from './events.js';
 import type { HistoryWriter } from './history-writer.js';
-import type { StatusCollector, OwnerProgress } from './status-collector.js';
+import type { OwnerProgress } from './owner-progress.js';
+import type { StatusCollector } from './status-collector.js';
 
 const STORE_AGAIN_MS = 10_000;
 
@@ -40,18 +41,18 @@ export class Rollouts {
     // A spec that cannot be read says nothing about the rollout, and must not make it forget where members are.
     if (!spec || owner.deleting || owner.problem) {
       const rollout = owner.problem || owner.deleting ? status?.rollout : undefined;
-      return { states: this.collector.of(resolved, progress), rollout };
+      return { states: this.collector.update(resolved, progress), rollout };
     }
     const unstored = resolved.loaded ? await this.store(resolved) : undefined;
-    const before = this.collector.of(resolved, progress);
+    const before = this.collector.update(resolved, progress);
     const { status: rollout, wakeAt } = resolved.loaded
       ? this.decide(resolved, spec, before, unstored)
       : { status: status?.rollout, wakeAt: undefined };
     const urgent = !isSameJson(assignmentsIn(rollout), assignmentsIn(status?.rollout));
     // What a lane said of a member's last revision is no news of its next.
-    const states = urgent ? this.collector.of({ ...resolved, status: { ...status, rollout } }, progress) : before;
-    for (const [name, standing] of states) {
-      if (rollout && standing.part) states.set(name, underRollout(standing, rollout, standing.part.stage));
+    const states = urgent ? this.collector.update({ ...resolved, status: { ...status, rollout } }, progress) : before;
+    for (const [name, state] of states) {
+      if (rollout && state.part) states.set(name, underRollout(state, rollout, state.part.stage));
     }
     return { states, rollout, urgent, wakeAt: unstored === undefined ? wakeAt : Date.now() + STORE_AGAIN_MS };
   }
@@ -66,7 +67,7 @@ export class Rollouts {
     await this.historyWriter.keepOnly(owner.key, rollout?.history.map(({ revision }) => revision) ?? []);
   }
 
-  /** For an owner that is gone, or whose finalizer is about to be released. */
+  /** For an owner whose finalizer is about to be released. */
   forget(ownerKey: string): Promise<void> {
     return this.historyWriter.keepOnly(ownerKey, []);
   }

@@ -18,7 +18,8 @@ export interface JobOptions {
 export interface Work {
   concurrency: number;
   handle: (owner: string) => Promise<void>;
-  isUrgent: (owner: string) => boolean;
+  /** Offered each job that is added in this process and due now. If it returns true, the job skips Redis. */
+  startAtOnce: (owner: string) => boolean;
 }
 
 const BACKGROUND_PRIORITY = 10;
@@ -38,57 +39,46 @@ function queueName(member: string): string {
 export class JobQueues {
   private readonly queues = new Map<string, Queue<SyncJob>>();
   private readonly pending = new Map<string, Map<string, JobOptions & SyncJob>>();
-  private readonly idleChecks = new Map<string, Set<string>>();
-  /** By member whose worker is in this process: runs a job at once if it can, and says whether it did. */
-  private readonly shortcuts = new Map<string, (owner: string) => boolean>();
-  private readonly workerClient: Redis;
+  private readonly idleChecks = new Map<string, Map<string, JobOptions>>();
+  private readonly workers = new Map<string, Work>();
+  private workerClient!: Redis;
 
-  constructor(private readonly redis: RedisLink) {
-    this.workerClient = redis.connect({ maxRetriesPerRequest: null });
+  constructor(private readonly redis: RedisLink) {}
+
+  onModuleInit(): void {
+    this.workerClient = this.redis.connect({ maxRetriesPerRequest: null });
   }
 
   /** Never fails: a job that cannot be stored leads to a resync once Redis works again. */
   add(member: string, owner: string, options: JobOptions = {}): void {
-    if (!options.background && !options.delayMs && this.shortcuts.get(member)?.(owner)) return;
+    if (!options.background && !options.delayMs && this.workers.get(member)?.startAtOnce(owner)) return;
     if (this.pending.size === 0) setImmediate(() => this.flush());
     const jobs = this.pending.get(member) ?? new Map<string, JobOptions & SyncJob>();
     this.pending.set(member, jobs.set(`${owner} ${options.background} ${options.delayMs}`, { ...options, owner }));
   }
 
-  /** For a job that may have been lost. While others wait it may be among them, and a repeat would only add load. */
-  addIfIdle(member: string, owner: string): void {
+  /** Replaces a job that may have been lost. While others wait it may be among them, and a repeat would only add load. */
+  addIfIdle(member: string, owner: string, options: JobOptions = {}): void {
     if (this.pending.has(member)) return;
     const asking = this.idleChecks.get(member);
-    if (asking) return void asking.add(owner);
-    const owners = new Set([owner]);
-    this.idleChecks.set(member, owners);
-    void this.isEmpty(member)
-      .catch(() => false)
-      .then((idle) => {
+    if (asking) return void asking.set(owner, options);
+    const jobs = new Map([[owner, options]]);
+    this.idleChecks.set(member, jobs);
+    // A Redis that cannot be asked brings a resync when it is back.
+    void this.queueOf(member)
+      .getJobCountByTypes('wait', 'prioritized')
+      .catch(() => undefined)
+      .then((waiting) => {
         this.idleChecks.delete(member);
-        if (idle) for (const each of owners) this.add(member, each);
+        if (waiting === 0) for (const [each, its] of jobs) this.add(member, each, its);
       });
   }
 
-  /**
-   * Runs the member's jobs until the returned function is called. An urgent job that is added in this process while
-   * the worker is idle has nothing to queue behind, and skips the three trips to Redis.
-   */
-  work(member: string, { concurrency, handle, isUrgent }: Work): () => void {
-    let active = 0;
-    const run = async (owner: string): Promise<void> => {
-      active++;
-      // Whoever added the job finishes its own step first.
-      await Promise.resolve();
-      await handle(owner).finally(() => active--);
-    };
-    const shortcut = (owner: string): boolean => {
-      const taken = active === 0 && isUrgent(owner);
-      if (taken) run(owner).catch(() => this.redis.markLost());
-      return taken;
-    };
-    this.shortcuts.set(member, shortcut);
-    const worker = new Worker<SyncJob>(queueName(member), (job) => run(job.data.owner), {
+  /** Runs the member's jobs until the returned function is called. */
+  work(member: string, work: Work): () => void {
+    const { concurrency, handle } = work;
+    this.workers.set(member, work);
+    const worker = new Worker<SyncJob>(queueName(member), (job) => handle(job.data.owner), {
       connection: this.workerClient,
       prefix: this.redis.prefix,
       concurrency,
@@ -100,7 +90,7 @@ export class JobQueues {
     });
     worker.on('error', (error) => log.debug({ cluster: member }, `Queue worker: ${error.message}`));
     return () => {
-      this.shortcuts.delete(member);
+      this.workers.delete(member);
       worker.close(true).catch(() => undefined);
     };
   }
@@ -111,11 +101,6 @@ export class JobQueues {
       waiting: (counts.wait ?? 0) + (counts.prioritized ?? 0) + (counts.active ?? 0),
       delayed: counts.delayed ?? 0,
     };
-  }
-
-  /** No job waits for a worker. */
-  async isEmpty(member: string): Promise<boolean> {
-    return (await this.queueOf(member).getJobCountByTypes('wait', 'prioritized')) === 0;
   }
 
   /** For a member that is no longer registered. */

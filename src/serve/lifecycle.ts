@@ -13,7 +13,7 @@ import { Sources } from '../sources/sources.js';
 import { log } from '../telemetry/log.js';
 import { checkHub, explainStartFailure, NotYet } from './preflight.js';
 
-/** Starts the parts in the order that they need each other, and stops them in reverse. */
+/** Starts what needs the hub, once the port listens and /readyz can say what it waits for. Each part stops in its own hook. */
 @Injectable()
 export class Lifecycle {
   constructor(
@@ -51,9 +51,6 @@ export class Lifecycle {
   }
 
   onApplicationShutdown(): void {
-    this.desired.stop();
-    this.records.stop();
-    this.registry.stop();
     this.hub.close();
   }
 

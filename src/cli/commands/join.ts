@@ -7,9 +7,10 @@ import { plainHash } from '../../core/model/marks.js';
 import { invalidLabelIn } from '../../core/placement/selector.js';
 import { ignoring } from '../../kube/errors.js';
 import { type Endpoint, memberEndpoint, secretEndpoint } from '../../kube/kubeconfig.js';
+import { clusterIdOf } from '../../member/client.js';
 import { currentCondition, memberStatusOf, describeCondition } from './clusters.js';
 import { CommandError } from '../command-error.js';
-import { ACCOUNT_NAMESPACE, clusterIdOf, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
+import { ACCOUNT_NAMESPACE, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
 import { note, say, yamlOf } from '../output.js';
 import { type CliSession, poll } from '../session.js';
 

@@ -3,10 +3,11 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import type { MemberClusterSpec } from '../../api/v1alpha1/member-cluster.js';
 import { JOINED_LABEL } from '../../api/membership.js';
 import { isSuspended } from '../../core/model/member.js';
+import { clusterIdOf } from '../../member/client.js';
 import { currentCondition, memberStatusOf, describeCondition } from './clusters.js';
 import { CommandError } from '../command-error.js';
 import { refuseImported } from './join.js';
-import { clusterIdOf, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
+import { MemberAccess, type MemberOptions, onMember } from '../member-access.js';
 import { counted, note, say } from '../output.js';
 import { type CliSession, poll } from '../session.js';
 

@@ -1,4 +1,6 @@
 import type { ClusterChoice } from '../../api/v1alpha1/common.js';
+import type { RolloutStatus } from '../../api/v1alpha1/rollout.js';
+import type { OwnerStatus } from '../../api/v1alpha1/status.js';
 import type { Labels } from '../../api/kubernetes.js';
 import type { Choice, Finding, Member, Owner } from '../model/model.js';
 import { matches } from './selector.js';
@@ -12,8 +14,37 @@ export function chooses(choice: Choice, member: Member): boolean {
   return member.registered && choice.selector !== undefined && matches(choice.selector, member.labels);
 }
 
-export function isPlaced(owner: Owner, member: Member): boolean {
-  return !owner.deleting && !member.drain && chooses(owner.placement, member);
+/** An owner, with the status in which the leader keeps what it has decided for each member. */
+export interface OwnerWithStatus {
+  owner: Owner;
+  status?: OwnerStatus;
+}
+
+/** The revision that a member should have under a rollout. With none, the member is left as it is. */
+export interface TargetRevision {
+  revision?: string;
+  rolledBack?: boolean;
+}
+
+const indexes = new WeakMap<RolloutStatus, Map<string, TargetRevision>>();
+
+export function targetOf(status: RolloutStatus | undefined, member: string): TargetRevision {
+  if (!status) return {};
+  // Indexed, as the leader asks for every member in each reconcile.
+  if (!indexes.has(status)) indexes.set(status, new Map(status.assignments.map((each) => [each.name, each])));
+  const { revision = status.stableRevision, rolledBack } = indexes.get(status)?.get(member) ?? {};
+  return { revision, rolledBack };
+}
+
+export interface Assignment extends TargetRevision {
+  /** The member is to hold the owner's copies. */
+  placed: boolean;
+}
+
+/** The one place that says whether a member gets an owner, and which revision. Others read it from the member's view. */
+export function assignmentOf({ owner, status }: OwnerWithStatus, member: Member): Assignment {
+  const placed = !owner.deleting && !member.drain && chooses(owner.placement, member);
+  return { placed, ...targetOf(status?.rollout, member.name) };
 }
 
 export function isAllowed(owner: Owner, member: Member, hubNamespaceLabels: Labels): boolean {
@@ -41,14 +72,15 @@ function hold(reason: Finding['reason'], message: string): DesiredAction {
   return { kind: 'hold', finding: { reason, message } };
 }
 
-export function desiredActionOf(owner: Owner, member: Member, hub: HubState): DesiredAction {
+export function desiredActionOf(stored: OwnerWithStatus, member: Member, hub: HubState): DesiredAction {
+  const { owner } = stored;
   if (hub.uninstalling) return { kind: 'hold' };
   if (member.paused) return hold('Suspended', 'All delivery is paused: FLEETCAST_PAUSED is true');
   if (member.suspend) return hold('Suspended', `MemberCluster ${member.name} is suspended`);
   if (owner.deleting) return { kind: 'absent' };
   if (owner.suspend) return hold('Suspended', `${owner.kind} ${owner.name} is suspended`);
   if (owner.problem) return { kind: 'hold', finding: owner.problem };
-  if (!isPlaced(owner, member)) return { kind: 'absent' };
+  if (!assignmentOf(stored, member).placed) return { kind: 'absent' };
   if (member.closed) return hold('NotAllowed', 'Delivery to the hub itself is off: FLEETCAST_LOCAL_DELIVERY is false');
   const labels = hub.hubNamespaceLabels;
   if (!isAllowed(owner, member, labels ?? {})) {

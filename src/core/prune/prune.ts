@@ -1,21 +1,40 @@
 import { groupKindOf } from '../../api/kubernetes.js';
-import type { Copy, DeletionOrder } from '../model/model.js';
+import { type Copy, type DeletionOrder, type Member, orderOf, type Owner } from '../model/model.js';
 import type { Rendered } from '../render/render.js';
 
-export interface PruneInput<T extends Copy> {
+export interface PruneScope {
+  orders: readonly DeletionOrder[];
+  /** The member is `local` without a MemberCluster, so it has no labels for a selector to match. */
+  unselectable: boolean;
+}
+
+export interface PruneInput<T extends Copy> extends PruneScope {
   /** The copies that are marked with the owner's name. */
   copies: readonly T[];
   /** What the owner still wants here; `undefined` if nothing. */
   rendered: Rendered | undefined;
-  orders: readonly DeletionOrder[];
-  /** The member is `local` without a MemberCluster, so it has no labels for a selector to match. */
-  unselectable: boolean;
 }
 
 export interface PrunePlan<T extends Copy> {
   remove: { copy: T; order: DeletionOrder }[];
   /** Not wanted, and not ours to delete. */
   strays: T[];
+}
+
+/** What may be deleted on a member. A live owner gives its own order; recorded orders cover deleted owners. */
+export function pruneScopeOf(
+  owner: Owner | undefined,
+  member: Member,
+  recorded: readonly DeletionOrder[] = [],
+): PruneScope {
+  const own = owner ? [orderOf(owner, member.name)] : [];
+  const orders = [...own, ...recorded.filter(({ uid }) => uid !== owner?.uid)];
+  return { orders, unselectable: !member.registered && owner?.deleting === false };
+}
+
+/** The body of a request that deletes this very state of a copy, and no other. */
+export function deleteOptionsFor({ uid, resourceVersion }: Copy): object {
+  return { propagationPolicy: 'Background', preconditions: { uid, resourceVersion } };
 }
 
 export function covers(order: DeletionOrder, { marks }: Copy): boolean {

@@ -7,7 +7,6 @@ import { plainHash } from '../model/marks.js';
 import { fingerprintOf, isLoaded, type Materials, queryOf } from './materials.js';
 import { isFinding, type Member, type Owner } from '../model/model.js';
 import { appliesTo } from '../render/overrides.js';
-import { isPlaced } from '../placement/placement.js';
 import { orFinding, placedObjects } from '../render/render.js';
 import type { ChartRender } from '../charts/chart.js';
 import type { TemplateInput } from '../render/template-input.js';
@@ -55,6 +54,7 @@ export class Gatherer {
 
   constructor(private readonly charts?: StoredCharts) {}
 
+  /** `members` are those that the owner is placed on. */
   gather(owner: Owner, members: readonly Member[], look: Look, source?: Materials['source']): Materials {
     if (owner.problem) return { hubObjects: {} };
     const circular = circularInputOf(owner, look);
@@ -79,7 +79,7 @@ export class Gatherer {
     const chartIdsOf =
       materials.source?.state === 'chart' ? this.charts?.idsFor(owner, materials, renderedFrom) : undefined;
     let complete = true;
-    for (const member of members.filter((each) => isPlaced(owner, each))) {
+    for (const member of members) {
       const variant = owner.substitute ? member : owner.overrides.map((each) => Number(appliesTo(each, member))).join();
       const byChart = this.carried.get(variant) ?? new Map<string | undefined, Query[]>();
       this.carried.set(variant, byChart);

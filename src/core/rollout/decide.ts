@@ -5,7 +5,8 @@ import { MAX_MESSAGE_BYTES, REVISIONS_KEPT } from '../model/limits.js';
 import { plainHash } from '../model/marks.js';
 import { Advance } from './advance.js';
 import type { Decision, RolloutInput, RolloutMember } from './input.js';
-import { revisionsInUse, targetOf } from './stages.js';
+import { revisionsInUse } from './stages.js';
+import { targetOf } from '../placement/placement.js';
 
 const NOT_WAITING = { waitingFor: undefined, soakUntil: undefined };
 

@@ -4,7 +4,7 @@ import { type Row, rowOf } from '../status/aggregate.js';
 import type { Finding } from '../model/model.js';
 import type { MemberFacts, MemberState } from '../status/member-state.js';
 import type { MemberHealth } from './input.js';
-import { targetOf } from './stages.js';
+import { targetOf } from '../placement/placement.js';
 
 /** Uses only a lane's current report, never the status that an earlier leader wrote. */
 export function memberHealthOf({ action, reachability, result, previous }: MemberFacts): MemberHealth {

@@ -9,7 +9,7 @@ import {
   stillContested,
 } from '../../core/drift/contest.js';
 import type { Drift } from '../../core/drift/drift.js';
-import type { SyncProblem } from '../context.js';
+import type { SyncProblem } from '../problems.js';
 import type { CopyMemory } from '../lane/memory.js';
 
 /** Notices that the repairs of one copy keep being undone, and spaces them out. */

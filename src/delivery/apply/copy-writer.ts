@@ -3,94 +3,88 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import { LEFT_BY_ANNOTATION } from '../../api/marks.js';
 import { Applier, type Update } from '../../apply/applier.js';
 import { type MarkSet, remarking } from '../../core/model/marks.js';
-import type { Copy, Wanted } from '../../core/model/model.js';
+import type { Copy } from '../../core/model/model.js';
 import type { Address } from '../../kube/client.js';
 import { ApiError, ConnectionError, hasCode, ignoring } from '../../kube/errors.js';
-import type { Pass } from '../context.js';
-import { Gate } from '../prune/gate.js';
+import type { MemberClient } from '../../member/client.js';
+import type { CopyCache } from '../cache/copy-cache.js';
+import type { SyncProblem } from '../problems.js';
 
-/** The requests that put one object on a member. Each carries a precondition. */
+/** Sends the requests about one member's copies, and takes their answers into the cache. */
 export class CopyWriter {
+  /** Creates that are on their way, which count towards the limit of copies. */
+  private creating = 0;
+  private unanswered = false;
+
   constructor(
-    private readonly pass: Pass,
-    private readonly resource: Resource,
-    private readonly wanted?: Wanted,
+    private readonly copies: CopyCache,
+    readonly hubId: string,
+    private readonly maxCopies: number,
   ) {}
 
-  async read(address: Address): Promise<KubeObject | undefined> {
-    const { client, copies } = this.pass.member;
-    this.pass.beginWork();
-    const object = await client.get(this.resource, address);
-    copies.observe(this.resource, address, object);
+  overLimit(): SyncProblem | undefined {
+    if (this.copies.size + this.creating < this.maxCopies) return undefined;
+    const message = `the member is at the limit of ${this.maxCopies} copies (FLEETCAST_MAX_COPIES_PER_MEMBER)`;
+    return { reason: 'NotAllowed', message, requeue: 'poll' };
+  }
+
+  /** After a write that got no clear answer, the cache may lack a copy that exists. */
+  async refreshIfInDoubt(guard: () => void): Promise<void> {
+    if (!this.unanswered) return;
+    guard();
+    this.unanswered = false;
+    await this.copies.refresh().catch((error: unknown) => {
+      this.unanswered = true;
+      throw error;
+    });
+  }
+
+  async read(client: MemberClient, resource: Resource, address: Address): Promise<KubeObject | undefined> {
+    const object = await client.get(resource, address);
+    this.copies.observe(resource, address, object);
     return object;
   }
 
-  async create(object: KubeObject, mayCreateNamespace: boolean): Promise<KubeObject> {
-    const { member } = this.pass;
-    const create = (): Promise<KubeObject> => this.write(object.metadata, (applier) => applier.create(object));
-    member.creating++;
+  async create(applier: Applier, object: KubeObject, mayCreateNamespace: boolean): Promise<KubeObject> {
+    this.creating++;
     try {
-      return await create();
+      return await this.observed(applier.resource, applier.create(object));
     } catch (error) {
       const { namespace } = object.metadata;
       const noNamespace = hasCode(error, 404) && error.status.details?.kind === 'namespaces';
       if (!noNamespace || !namespace || !mayCreateNamespace) throw error;
-      const metadata = { name: namespace, annotations: { [LEFT_BY_ANNOTATION]: this.pass.hub.settings.hubId } };
-      await member.client.create(NAMESPACE, { metadata }, this.pass.fence).catch(ignoring(409));
-      return await create();
+      const metadata = { name: namespace, annotations: { [LEFT_BY_ANNOTATION]: this.hubId } };
+      await applier.client.create(NAMESPACE, { metadata }).catch(ignoring(409));
+      return await this.observed(applier.resource, applier.create(object));
     } finally {
-      member.creating--;
+      this.creating--;
     }
   }
 
-  update(object: KubeObject, update: Update): Promise<KubeObject> {
-    return this.write(object.metadata, (applier) => applier.update(object, update));
-  }
-
-  /** What `update` would leave. */
-  dryRun(object: KubeObject, update: Update): Promise<KubeObject> {
-    this.pass.beginWork();
-    return this.applier(true).update(object, update);
-  }
-
-  /** Deletes `copy` to make room for `object`, but only if the member would accept that. */
-  async clearFor(object: KubeObject, copy: Copy): Promise<KubeObject | undefined> {
-    await this.applier().checkReplacement(object);
-    return (await Gate.open(this.pass)).delete(this.resource, copy);
+  update(applier: Applier, object: KubeObject, update: Update): Promise<KubeObject> {
+    return this.observed(applier.resource, applier.update(object, update));
   }
 
   /** Takes our fields and marks out of an object that is to stay. */
-  async withdrawFrom(copy: Copy): Promise<void> {
-    const live = await this.read(copy);
+  async withdrawFrom(client: MemberClient, resource: Resource, copy: Copy): Promise<void> {
+    const live = await this.read(client, resource, copy);
     if (live?.metadata.resourceVersion !== copy.resourceVersion) throw ApiError.modified();
-    await this.write(copy, (applier) => applier.withdrawFrom(live));
+    await this.observed(resource, new Applier(client, resource, {}).withdrawFrom(live));
   }
 
   /** Replaces our marks, and nothing else. */
-  async remark(copy: Copy, marks: MarkSet): Promise<void> {
-    const { client, copies } = this.pass.member;
+  async remark(client: MemberClient, resource: Resource, copy: Copy, marks: MarkSet): Promise<void> {
     const metadata = { ...remarking(marks), resourceVersion: copy.resourceVersion };
-    copies.observe(
-      this.resource,
-      copy,
-      await client.merge(this.resource, copy, { metadata }, this.pass.fence).catch(ignoring(404)),
-    );
+    this.copies.observe(resource, copy, await client.merge(resource, copy, { metadata }).catch(ignoring(404)));
   }
 
-  private applier(dryRun = false): Applier {
-    const { member, fence } = this.pass;
-    return new Applier(member, this.resource, { request: fence, dryRun, wanted: this.wanted });
-  }
-
-  private async write(address: Address, send: (applier: Applier) => Promise<KubeObject>): Promise<KubeObject> {
-    const { member } = this.pass;
-    this.pass.beginWork();
+  private async observed(resource: Resource, request: Promise<KubeObject>): Promise<KubeObject> {
     try {
-      const written = await send(this.applier());
-      member.copies.observe(this.resource, address, written);
+      const written = await request;
+      this.copies.observe(resource, written.metadata, written);
       return written;
     } catch (error) {
-      if (error instanceof ConnectionError || (error instanceof ApiError && error.code >= 500)) member.inDoubt = true;
+      if (error instanceof ConnectionError || (error instanceof ApiError && error.code >= 500)) this.unanswered = true;
       throw error;
     }
   }

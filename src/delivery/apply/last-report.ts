@@ -1,17 +1,16 @@
 import type { KubeObject } from '../../api/kubernetes.js';
 import type { ClusterStatus, Reason } from '../../api/v1alpha1/status.js';
 import { describe } from '../../core/model/model.js';
-import type { ResolvedOwner } from '../../desired/desired-state.js';
-import type { Pass } from '../context.js';
+import type { ApplyContext } from '../context.js';
 
-/** What status says of this member, until the lane has a result of its own. After a restart, it is all that is known. */
-export function lastReport(
-  { memory, member }: Pass,
-  { status, revision, owner }: ResolvedOwner,
-): ClusterStatus | undefined {
-  if (memory.result || member.memory.rebuilt) return undefined;
-  if (status?.revision !== revision || status.observedGeneration !== owner.generation) return undefined;
-  return status.clusters?.find(({ name }) => name === member.name);
+/** What status says of this member, until the lane has a result of its own. */
+export function lastReport({
+  view: { status, revision, owner },
+  owners,
+  memory,
+}: ApplyContext): ClusterStatus | undefined {
+  const isCurrent = status?.revision === revision && status.observedGeneration === owner.generation;
+  return memory.reliesOnStatus && isCurrent ? status.clusters?.find(({ name }) => name === owners.name) : undefined;
 }
 
 /** What a report says of this object, if it names it with this reason. */

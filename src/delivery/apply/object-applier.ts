@@ -1,6 +1,8 @@
 import type { Resource } from '../../api/kinds.js';
 import type { KubeObject } from '../../api/kubernetes.js';
-import type { Update } from '../../apply/applier.js';
+import { Applier, type Update } from '../../apply/applier.js';
+import type { ClusterRecords } from '../../clusters/records.js';
+import type { DigestKey } from '../../coordination/digest-key.js';
 import { adoptionOf } from '../../core/apply/adoption.js';
 import { Content, type Differences } from '../../core/apply/content.js';
 import { compact, type Drift, isSameContent } from '../../core/drift/drift.js';
@@ -20,42 +22,52 @@ import { describe, type Finding, isFinding, type Wanted } from '../../core/model
 import { type Ownership, ownershipOf } from '../../core/apply/ownership.js';
 import { keptByRolloutOf } from '../../core/references/sharing.js';
 import { nextStep, type Step } from '../../core/apply/step.js';
-import type { ResolvedOwner } from '../../desired/desired-state.js';
 import { ApiError, hasCode, isStale } from '../../kube/errors.js';
 import { log } from '../../telemetry/log.js';
-import type { SyncProblem, Pass } from '../context.js';
-import { type LiveCopy, liveCopyOf, objectOf } from '../cache/copy-cache.js';
-import { CopyRepairs } from './copy-repairs.js';
-import { CopyWriter } from './copy-writer.js';
-import { unreadUserOf } from '../prune/handover.js';
-import { inventoryOf } from './inventory.js';
-import { lastReport, reportedOf } from './last-report.js';
+import { type CopyCache, type LiveCopy, liveCopyOf, objectOf } from '../cache/copy-cache.js';
+import type { WantedIndex } from '../cache/wanted-index.js';
+import type { ApplyContext } from '../context.js';
 import type { CopyMemory } from '../lane/memory.js';
-import { problemOf, withoutLiveValues } from '../problems.js';
-import { restartMarksFor, restartsConsumersOf } from '../restart/restarter.js';
+import { problemOf, type SyncProblem, withoutLiveValues } from '../problems.js';
+import type { DeletionGate } from '../prune/gate.js';
+import { Handover } from '../prune/handover.js';
+import type { Restarter } from '../restart/restarter.js';
+import { CopyRepairs } from './copy-repairs.js';
+import type { CopyWriter } from './copy-writer.js';
+import { lastReport, reportedOf } from './last-report.js';
 import { backOffFromRivalHub, isByRivalHub } from './rival-hub.js';
 
 const ATTEMPTS = 5;
 /** After this many lost races, most likely with writes of status, the write takes the form that ignores those. */
 const ATTEMPTS_BY_VERSION = 2;
 
-export interface Delivered {
+export interface Applied {
   wanted: Wanted;
   /** The copy as it is now, if it was given the wanted content. */
   copy?: LiveCopy;
   step?: Step;
   /** Why it has not been delivered. */
-  obstacle?: SyncProblem;
+  problem?: SyncProblem;
   /** What is wrong with it although it has been delivered. This holds up nothing else. */
   fault?: SyncProblem;
   /** Its new entry in the owner's inventory, or null if it needs none. */
   entry?: string | null;
 }
 
-/** Brings one wanted object in step on a member. */
-export class ObjectDelivery {
+export interface ApplyParts {
+  records: ClusterRecords;
+  digestKey: DigestKey;
+  copies: CopyCache;
+  wanted: WantedIndex;
+  writer: CopyWriter;
+  gate: DeletionGate;
+  restarter: Restarter;
+}
+
+/** Compares one wanted object with its copy on a member, and writes it if they differ. */
+export class ObjectApplier {
   private readonly writer: Writer;
-  private readonly requests: CopyWriter;
+  private readonly applier: Applier;
   private readonly memory: CopyMemory;
   private readonly content: Content;
   private readonly repairs: CopyRepairs;
@@ -66,56 +78,53 @@ export class ObjectDelivery {
   private read: { object: KubeObject | undefined } | undefined;
 
   constructor(
-    private readonly pass: Pass,
-    private readonly entry: ResolvedOwner,
+    private readonly parts: ApplyParts,
+    private readonly sync: ApplyContext,
     private readonly resource: Resource,
     private readonly wanted: Wanted,
     /** Set while new content has to wait. */
-    private readonly waiting: SyncProblem | undefined,
+    private readonly waiting?: SyncProblem,
   ) {
-    const { owner } = entry;
-    this.writer = { hub: pass.hub.settings.hubId, cluster: pass.member.name, owner };
-    this.requests = new CopyWriter(pass, resource, wanted);
+    const { owner } = sync.view;
+    this.writer = { hub: parts.writer.hubId, cluster: sync.owners.name, owner };
+    this.applier = new Applier(sync.client, resource, { wanted });
     this.content = new Content(wanted, owner.policy);
-    this.digest = pass.hub.digestKey.hash(this.content.digested, DIGEST_LENGTH);
-    const known = pass.memory.copies.get(wanted.key);
-    this.memory = known ?? {};
+    this.digest = parts.digestKey.hash(this.content.digested, DIGEST_LENGTH);
+    const known = sync.memory.copy(wanted.key);
+    const inventory = known?.digest === this.digest ? undefined : parts.records.inventoryOf(sync.clusterId, sync.key);
+    const state = stateIn(inventory, wanted.key, this.digest);
+    this.memory = known ?? sync.memory.addCopy(wanted.key);
     this.repairs = new CopyRepairs(this.memory, this.content);
     if (!known) this.recall();
-    const state = known?.digest === this.digest ? undefined : stateIn(inventoryOf(pass), wanted.key, this.digest);
     if (state) Object.assign(this.memory, { digest: this.digest }, mayEnd(wanted.object) && { state });
-    pass.memory.copies.set(wanted.key, this.memory);
   }
 
-  async run(): Promise<Delivered> {
-    const { hub, member } = this.pass;
+  async run(): Promise<Applied> {
+    const { records, copies } = this.parts;
     const { object, key } = this.wanted;
     try {
-      await hub.records.addKind(
-        member.memory.clusterId,
-        await member.copies.watch(this.resource, object.metadata.namespace),
-      );
-      this.live = member.copies.get(key);
-      if (!this.live && (this.memory.occupied || this.wanted.createOnly)) await this.look();
-      this.repairs.dropIfSettled(this.entry.owner.policy.drift === 'Report');
+      await records.addKind(this.sync.clusterId, await copies.watch(this.resource, object.metadata.namespace));
+      this.live = copies.get(key);
+      if (!this.live && (this.memory.occupied || this.wanted.createOnly)) await this.readLive();
+      this.repairs.dropIfSettled(this.sync.view.owner.policy.drift === 'Report');
       for (;;) {
         try {
           return await this.attempt();
         } catch (error) {
           if (!isStale(error) || ++this.attempts === ATTEMPTS) throw error;
-          await this.look();
+          await this.readLive();
         }
       }
     } catch (error) {
-      if (hasCode(error, 404) && !error.status.details?.name) member.discovery.forget(this.resource);
-      return this.blocked(await this.obstacleOf(error));
+      if (hasCode(error, 404) && !error.status.details?.name) this.sync.client.discovery.forget(this.resource);
+      return this.blocked(await this.problemOf(error));
     }
   }
 
   /** What an earlier lane knew of this copy, as far as status tells. */
   private recall(): void {
-    const { pass, wanted, memory } = this;
-    const report = lastReport(pass, this.entry);
+    const { wanted, memory } = this;
+    const report = lastReport(this.sync);
     // Format 1 had no inventory, and its status names one deleted copy.
     if (reportedOf(report, 'Drifted', wanted.object) !== undefined) memory.digest = this.digest;
     if (report?.reason === 'Conflict') memory.occupied = true;
@@ -123,9 +132,9 @@ export class ObjectDelivery {
     if (contest) this.repairs.recall(contest);
   }
 
-  private async attempt(): Promise<Delivered> {
+  private async attempt(): Promise<Applied> {
     const { live, memory, digest, wanted } = this;
-    const ownership = live && this.titleTo(live);
+    const ownership = live && this.ownershipOf(live);
     memory.occupied = typeof ownership === 'object' || ownership === 'present';
     if (typeof ownership === 'object') return this.blocked({ ...ownership, requeue: 'poll' });
     if (ownership === 'present') return { wanted, copy: live, step: 'none', entry: null };
@@ -140,7 +149,7 @@ export class ObjectDelivery {
       origin: wanted.shared?.origin,
       source: lendableSourceOf(wanted),
       existing: live && ownership && { copy: live, ownership, ...differences },
-      repairsDrift: this.entry.owner.policy.drift !== 'Report' || this.pass.forced === true,
+      repairsDrift: this.sync.view.owner.policy.drift !== 'Report' || this.sync.forced === true,
       deliveredBefore: memory.digest === digest,
       markedOwnerStays: this.markedOwnerStays(),
     });
@@ -148,25 +157,24 @@ export class ObjectDelivery {
     if (typeof step === 'object')
       return this.blocked({ ...step, requeue: ownership === 'adopt' || ownership === 'lent' ? 'poll' : undefined });
     if (step === 'none' && live) return this.inStep(live, step);
-    if (step === 'change' && this.waiting) return { wanted, obstacle: this.waiting };
-    const unread = step === 'change' && live && wanted.shared && !this.entry.returning && unreadUserOf(this.pass, live);
+    if (step === 'change' && this.waiting) return { wanted, problem: this.waiting };
+    const unread = step === 'change' && live && wanted.shared && this.unreadUserOf(live);
     if (unread) return this.blocked({ ...keptByRolloutOf(unread), requeue: 'poll' });
     const byRival = ownership !== 'shared' && isByRivalHub(live?.marks, this.writer, memory, digest);
-    const obstacle =
+    const problem =
       (byRival ? backOffFromRivalHub(memory, this.writer.hub) : undefined) ??
       this.knownRefusal() ??
-      (live ? undefined : this.overLimit());
-    if (obstacle) return this.blocked(obstacle);
+      (live ? undefined : this.parts.writer.overLimit());
+    if (problem) return this.blocked(problem);
     const isReplaced = ownership === 'adopt' && memory.digest === digest;
     const isStripped = step === 'mark' && live?.uid === memory.uid && !live?.marks?.hub;
     const isRepair = step === 'repair' || isReplaced || isStripped;
-    const fate = isReplaced ? 'is replaced' : live ? "loses Fleetcast's labels or annotations" : 'is deleted';
-    const cause = differences.drift ?? fate;
-    const contested = isRepair ? this.repairs.needed(cause) : undefined;
+    const loss = isReplaced ? 'is replaced' : live ? "loses Fleetcast's labels or annotations" : 'is deleted';
+    const contested = isRepair ? this.repairs.needed(differences.drift ?? loss) : undefined;
     if (contested) return { wanted, copy: isReplaced ? undefined : live, fault: this.about(contested) };
 
     if (live && this.content.ignored.pointers.length > 0 && !this.read) {
-      await this.look();
+      await this.readLive();
       return this.attempt();
     }
     const written = await this.write(step, ownership, differences.drift);
@@ -181,9 +189,10 @@ export class ObjectDelivery {
     ownership: Ownership | undefined,
     drift: Drift | undefined,
   ): Promise<LiveCopy | SyncProblem> {
-    const { owner } = this.entry;
-    const { live, wanted, memory } = this;
-    this.pass.beginWork();
+    const { live, wanted, memory, sync } = this;
+    const { owner } = sync.view;
+    const { restarter, writer, copies } = this.parts;
+    sync.guard();
     if (step === 'change') memory.digest = undefined;
     const adoption =
       live && ownership === 'adopt' ? adoptionOf(live, wanted, owner, this.content.ignored.pointers) : undefined;
@@ -192,13 +201,15 @@ export class ObjectDelivery {
     const { object: content, ours } = this.content.toWrite(existing);
     let marks = marksFor(this.writer, wanted.key, this.digest, wanted.shared?.origin, lendableSourceOf(wanted));
     if (ours) marks = withPullSecretsMark(marks, ours);
-    if (restartsConsumersOf(this.pass, wanted)) {
+    if (restarter.isAskedFor(sync, wanted)) {
       const isUpdate = step === 'change' && ownership !== 'adopt';
-      const restart = await restartMarksFor(this.pass, { content, live, remembered: memory.restart, isUpdate });
+      const restart = await restarter.marksFor(sync.client, { content, live, remembered: memory.restart, isUpdate });
       if (isFinding(restart)) return restart;
       marks = withRestartMarks(marks, restart);
     }
-    const applied = await (update ? this.requests.update(withMarks(content, marks), update) : this.create(marks)).then(
+    const applied = await (
+      update ? writer.update(this.applier, withMarks(content, marks), update) : this.create(marks)
+    ).then(
       (object) => ({ object }),
       (error: unknown) => this.afterRefusal(error, marks),
     );
@@ -207,7 +218,7 @@ export class ObjectDelivery {
       { owner: owner.key, cluster: this.writer.cluster, object: wanted.key },
       step === 'repair' ? 'Repaired' : 'Applied',
     );
-    const cached = this.pass.member.copies.get(wanted.key);
+    const cached = copies.get(wanted.key);
     const { object } = applied;
     return cached && cached.resourceVersion === object.metadata.resourceVersion ? cached : liveCopyOf(object);
   }
@@ -215,24 +226,25 @@ export class ObjectDelivery {
   private create(marks: MarkSet): Promise<KubeObject> {
     const { object } = this.content.toWrite();
     // A namespace that only a selector chose, and that is missing, has just been deleted.
-    const mayCreateNamespace = this.entry.owner.fanOut?.names.includes(object.metadata.namespace ?? '') ?? true;
-    return this.requests.create(withMarks(object, marks), mayCreateNamespace);
+    const mayCreateNamespace = this.sync.view.owner.fanOut?.names.includes(object.metadata.namespace ?? '') ?? true;
+    return this.parts.writer.create(this.applier, withMarks(object, marks), mayCreateNamespace);
   }
 
   /** Creates the object again, if an immutable field is the cause and the policy allows it. */
   private async afterRefusal(error: unknown, marks: MarkSet): Promise<{ object: KubeObject } | SyncProblem> {
     if (isStale(error) || hasCode(error, 404)) throw error;
     const { live } = this;
-    const obstacle = await this.obstacleOf(error);
-    if (obstacle.reason !== 'Immutable' || this.entry.owner.policy.immutable !== 'Recreate' || !live)
-      return this.refused(obstacle);
+    const problem = await this.problemOf(error);
+    if (problem.reason !== 'Immutable' || this.sync.view.owner.policy.immutable !== 'Recreate' || !live)
+      return this.refused(problem);
     if (live.kept)
       return this.refused({
-        ...obstacle,
-        message: `${obstacle.message.split(';')[0]}, and this object is never deleted`,
+        ...problem,
+        message: `${problem.message.split(';')[0]}, and this object is never deleted`,
       });
-    if (await this.requests.clearFor(withMarks(this.content.toWrite().object, marks), live))
-      return { reason: 'Progressing', message: 'is being recreated' };
+    await this.applier.checkReplacement(withMarks(this.content.toWrite().object, marks));
+    const remove = await this.parts.gate.open(this.sync);
+    if (await remove(this.resource, live)) return { reason: 'Progressing', message: 'is being recreated' };
     [this.live, this.read] = [undefined, { object: undefined }];
     return { object: await this.create(marks) };
   }
@@ -240,7 +252,7 @@ export class ObjectDelivery {
   private updateOf(live: LiveCopy, drift?: Drift): Update {
     const known = this.read?.object;
     const whole = async (): Promise<KubeObject> => {
-      const object = known ?? (await this.requests.read(live));
+      const object = known ?? (await this.parts.writer.read(this.sync.client, this.resource, live));
       if (object?.metadata.resourceVersion !== live.resourceVersion) throw ApiError.modified();
       return object;
     };
@@ -249,37 +261,39 @@ export class ObjectDelivery {
     return { live: known ?? objectOf(live), whole, merges };
   }
 
-  private obstacleOf(error: unknown): Promise<SyncProblem> {
+  private problemOf(error: unknown): Promise<SyncProblem> {
     const { object } = this.wanted;
-    return withoutLiveValues(problemOf(error, object), this.pass.member.client, this.resource, object);
+    return withoutLiveValues(problemOf(error, object), this.sync.client, this.resource, object);
   }
 
-  private async look(): Promise<void> {
-    const object = await this.requests.read(this.wanted.object.metadata);
+  private async readLive(): Promise<void> {
+    const object = await this.parts.writer.read(this.sync.client, this.resource, this.wanted.object.metadata);
     this.read = { object };
     this.live = object && liveCopyOf(object);
   }
 
-  private titleTo(live: LiveCopy): Ownership | Finding {
+  private ownershipOf(live: LiveCopy): Ownership | Finding {
     // The very object that we wrote is still ours after an edit that took all its marks off.
     if (!live.marks && live.uid === this.memory.uid && !this.wanted.createOnly) return 'own';
-    const { hub, registration } = this.pass;
-    const ownership = ownershipOf(
-      live,
-      this.wanted,
-      this.writer,
-      (key) => hub.desired.viewFor(key, registration)?.owner,
-    );
+    const { owners } = this.sync;
+    const ownership = ownershipOf(live, this.wanted, this.writer, (key) => owners.get(key)?.owner);
     // As while the owner that delivered it is about to hand it over.
     const isSame = this.wanted.shared && live.marks?.digest === this.digest && live.marks.hub === this.writer.hub;
-    return typeof ownership === 'object' && isSame && hub.desired.get(live.marks?.owner ?? '') ? 'lent' : ownership;
+    return typeof ownership === 'object' && isSame && owners.latest(live.marks?.owner ?? '') ? 'lent' : ownership;
+  }
+
+  private unreadUserOf(live: LiveCopy): string | undefined {
+    const { key, view, owners } = this.sync;
+    return view.rollingBack
+      ? undefined
+      : new Handover(key, owners, this.parts.copies, this.parts.wanted).unreadUserOf(live);
   }
 
   private markedOwnerStays(): boolean {
     const marks = this.live?.marks;
-    const marked = this.pass.hub.desired.get(marks?.owner ?? '')?.owner;
+    const marked = this.sync.owners.latest(marks?.owner ?? '')?.owner;
     if (!marked || marked.uid !== marks?.uid || marks.cluster !== this.writer.cluster) return false;
-    return this.pass.member.wants.keeps(marked.key, this.wanted.key);
+    return this.parts.wanted.keeps(marked.key, this.wanted.key);
   }
 
   private async compare(live: LiveCopy): Promise<Differences> {
@@ -292,7 +306,8 @@ export class ObjectDelivery {
     if (this.memory.mutated !== state) {
       const update = this.updateOf(live);
       const object = this.content.ignored.pointers.length > 0 ? await update.whole() : existing.object;
-      const after = await this.requests.dryRun(this.content.toWrite({ ...existing, object }).object, update);
+      const dryRun = new Applier(this.sync.client, this.resource, { wanted: this.wanted, dryRun: true });
+      const after = await dryRun.update(this.content.toWrite({ ...existing, object }).object, update);
       if (!isSameContent(compact(after), existing.object)) return differences;
     }
     this.memory.mutated = state;
@@ -310,10 +325,10 @@ export class ObjectDelivery {
     const { live, memory, wanted, digest } = this;
     if (live) return live.terminating && live.marks?.digest === digest ? endingOf(objectOf(live)) : undefined;
     const ending = memory.digest === digest ? endingWhenGone(wanted.object, memory.state) : undefined;
-    return ending === 'failed' && this.pass.forced ? undefined : ending;
+    return ending === 'failed' && this.sync.forced ? undefined : ending;
   }
 
-  private ended(state: Ending): Delivered {
+  private ended(state: Ending): Applied {
     Object.assign(this.memory, { digest: this.digest, state, repairs: undefined });
     const message = 'it failed, and was then removed; new content or `fleetcast sync` runs it again';
     const fault = state === 'failed' ? this.about({ reason: 'Unhealthy', message }) : undefined;
@@ -321,31 +336,24 @@ export class ObjectDelivery {
   }
 
   private inventoryEntry(state: CopyState): string | null {
-    const isNeeded = this.entry.owner.policy.drift === 'Report' || endingWhenGone(this.wanted.object, state);
+    const isNeeded = this.sync.view.owner.policy.drift === 'Report' || endingWhenGone(this.wanted.object, state);
     return isNeeded ? inventoryEntry(this.digest, state) : null;
   }
 
-  private overLimit(): SyncProblem | undefined {
-    const { member, hub } = this.pass;
-    if (member.copies.size + member.creating < hub.settings.maxCopiesPerMember) return undefined;
-    const message = `the member is at the limit of ${hub.settings.maxCopiesPerMember} copies (FLEETCAST_MAX_COPIES_PER_MEMBER)`;
-    return { reason: 'NotAllowed', message, requeue: 'poll' };
-  }
-
   private request(): string {
-    return `${this.entry.stamp} ${this.digest} ${this.live?.uid} ${this.live?.resourceVersion}`;
+    return `${this.sync.view.stamp} ${this.digest} ${this.live?.uid} ${this.live?.resourceVersion}`;
   }
 
   private knownRefusal(): SyncProblem | undefined {
     return this.memory.refused?.request === this.request() ? this.memory.refused.finding : undefined;
   }
 
-  private refused(obstacle: SyncProblem): SyncProblem {
-    if (!obstacle.requeue) this.memory.refused = { request: this.request(), finding: obstacle };
-    return obstacle;
+  private refused(problem: SyncProblem): SyncProblem {
+    if (!problem.requeue) this.memory.refused = { request: this.request(), finding: problem };
+    return problem;
   }
 
-  private inStep(copy: LiveCopy, step: Step): Delivered {
+  private inStep(copy: LiveCopy, step: Step): Applied {
     const { memory, wanted } = this;
     copy.matches = this.matchKey();
     memory.digest = this.digest;
@@ -359,15 +367,15 @@ export class ObjectDelivery {
     return { wanted, copy, step, fault: contested && this.about(contested), entry };
   }
 
-  private blocked(obstacle: SyncProblem): Delivered {
+  private blocked(problem: SyncProblem): Applied {
     const { memory, wanted } = this;
-    if (obstacle.reason === 'Drifted') memory.digest = this.digest;
+    if (problem.reason === 'Drifted') memory.digest = this.digest;
     const entry = memory.digest === this.digest ? this.inventoryEntry(memory.state ?? 'delivered') : undefined;
-    return { wanted, obstacle: this.about(obstacle), entry };
+    return { wanted, problem: this.about(problem), entry };
   }
 
-  private about(obstacle: SyncProblem): SyncProblem {
+  private about(problem: SyncProblem): SyncProblem {
     const { kind, metadata } = this.wanted.object;
-    return { ...obstacle, message: `${describe(kind, metadata)}: ${obstacle.message}` };
+    return { ...problem, message: `${describe(kind, metadata)}: ${problem.message}` };
   }
 }

@@ -1,80 +1,62 @@
-import { CRD } from '../../api/kinds.js';
+import { CRD, type Resource } from '../../api/kinds.js';
 import { isCrd, type KubeObject } from '../../api/kubernetes.js';
 import { keysUsedBy } from '../../core/references/carry.js';
 import { cycleFrom } from '../../core/placement/dependencies.js';
 import { healthOf } from '../../core/health/health.js';
-import { describe, type Finding, isFinding, parseOwnerKey, type Wanted } from '../../core/model/model.js';
-import { isPlaced } from '../../core/placement/placement.js';
+import { describe, type Finding, isFinding, type Owner, parseOwnerKey, type Wanted } from '../../core/model/model.js';
 import { isDefinedIn, type Rendered } from '../../core/render/render.js';
 import { agreedAmong, type SharingOwner } from '../../core/references/sharing.js';
 import { labelValue } from '../../core/render/templates.js';
 import { inWaves } from '../../core/apply/waves.js';
-import { basisOf, type ResolvedOwner } from '../../desired/desired-state.js';
+import type { MemberView } from '../../desired/view.js';
 import { allEnded } from '../all-ended.js';
-import type { SyncProblem, Pass } from '../context.js';
 import { objectOf } from '../cache/copy-cache.js';
-import { type Delivered, ObjectDelivery } from './object-applier.js';
+import type { ApplyContext } from '../context.js';
+import type { LaneMemory } from '../lane/memory.js';
+import type { SyncProblem } from '../problems.js';
+import type { Renderer } from '../renderer.js';
+import { type Applied, type ApplyParts, ObjectApplier } from './object-applier.js';
 
 export interface Delivery {
-  objects: Delivered[];
+  objects: Applied[];
   /** What holds up the owner as a whole. */
-  obstacles: SyncProblem[];
+  problems: SyncProblem[];
 }
 
 function waitFor(message: string): SyncProblem {
   return { reason: 'WaitingForDependency', message, requeue: 'poll' };
 }
 
-export function dependencyWait({ hub, member, registration }: Pass, entry: ResolvedOwner): SyncProblem | undefined {
-  // A rollback waits for nothing, and a member that is kept on an earlier revision needs no newer dependency.
-  for (const key of entry.returning ? [] : entry.owner.dependsOn) {
-    const other = entry.pinned ? hub.desired.viewFor(key, registration) : hub.desired.get(key);
-    if (!other) return waitFor(`Waiting for ${key}, which does not exist`);
-    if (!isPlaced(other.owner, registration.member))
-      return waitFor(`Waiting for ${key}, which is not placed on ${member.name}`);
-    const result = member.memory.peek(key)?.result;
-    const succeeded = result?.basis === basisOf(other, registration) && result.finding?.reason === 'Applied';
-    if (!succeeded) return waitFor(`Waiting for ${key} to succeed on ${member.name}`);
-  }
-  return undefined;
+export function cycleOf(owners: MemberView, key: string): string[] | undefined {
+  return cycleFrom(key, (each) => owners.latest(each)?.owner.dependsOn ?? []);
 }
 
-export function cycleOf({ hub }: Pass, key: string): string[] | undefined {
-  return cycleFrom(key, (each) => hub.desired.get(each)?.owner.dependsOn ?? []);
+export function withPolicy(sync: ApplyContext, policy: Owner['policy']): ApplyContext {
+  return { ...sync, view: { ...sync.view, owner: { ...sync.view.owner, policy } } };
 }
 
-function agreed({ hub, member, key, registration }: Pass, own: ResolvedOwner, wanted: Wanted): Wanted | Finding {
-  if (!wanted.shared) return wanted;
-  const others = member.wants.ownersOf(wanted.key).flatMap((owner): SharingOwner[] => {
-    const entry = owner === key ? undefined : hub.desired.viewFor(owner, registration);
-    const theirs = member.wants.carriers.wantedBy(owner, wanted.key);
-    if (!entry || !theirs) return [];
-    // Suspending a rollout must not let the content that it holds back through.
-    const counts = entry.pinned ? entry.loaded : hub.desired.actionFor(entry, registration).kind === 'deliver';
-    return counts ? [{ owner, wanted: theirs, pinned: entry.pinned }] : [];
-  });
-  return agreedAmong({ owner: key, wanted, pinned: own.pinned }, others);
-}
-
-function withUsers({ member }: Pass, wanted: Wanted): Wanted {
+function withUsersLabel(wanted: Wanted, users: readonly string[]): Wanted {
   if (!wanted.shared?.usersLabel) return wanted;
   const { metadata } = wanted.object;
-  const users = labelValue(member.wants.ownersOf(wanted.key).map((key) => parseOwnerKey(key).name));
-  const labels = { ...metadata.labels, [wanted.shared.usersLabel]: users };
+  const labels = {
+    ...metadata.labels,
+    [wanted.shared.usersLabel]: labelValue(users.map((key) => parseOwnerKey(key).name)),
+  };
   return { ...wanted, object: { ...wanted.object, metadata: { ...metadata, labels } } };
 }
 
 /** The users of a shared copy must agree on its content, so a field that one ignores is ignored by all. */
-function withSharedPolicy({ hub, member }: Pass, entry: ResolvedOwner, wanted: Wanted): ResolvedOwner {
-  if (!wanted.shared) return entry;
-  const { owner } = entry;
-  const users = [owner, ...member.wants.ownersOf(wanted.key).flatMap((key) => hub.desired.get(key)?.owner ?? [])];
-  const ignoreFields = [...new Set(users.flatMap(({ policy }) => policy.ignoreFields ?? []))].sort();
-  const ignoreDifferences = users.flatMap(({ policy }) => policy.ignoreDifferences ?? []);
-  return { ...entry, owner: { ...owner, policy: { ...owner.policy, ignoreFields, ignoreDifferences } } };
+function sharedPolicy({ view, owners }: ApplyContext, users: readonly string[]): Owner['policy'] {
+  const policies = [view, ...users.map((key) => owners.latest(key))].flatMap((user) => user?.owner.policy ?? []);
+  const ignoreFields = [...new Set(policies.flatMap((policy) => policy.ignoreFields ?? []))].sort();
+  return {
+    ...view.owner.policy,
+    ignoreFields,
+    ignoreDifferences: policies.flatMap((policy) => policy.ignoreDifferences ?? []),
+  };
 }
 
-export function unservedObstacle(object: KubeObject, wanted: readonly Wanted[]): SyncProblem {
+export function unservedProblem(object: KubeObject, wanted: readonly Wanted[]): SyncProblem {
   const message = `${describe(object.kind, object.metadata)}: the member does not serve ${object.kind} in ${object.apiVersion}`;
   return isDefinedIn(wanted, object)
     ? { reason: 'Progressing', message: `${message} yet`, requeue: 'soon' }
@@ -82,19 +64,18 @@ export function unservedObstacle(object: KubeObject, wanted: readonly Wanted[]):
 }
 
 /** A namespace belongs to one project, and a second one must not put its policies there. */
-function outsideRefusedNamespaces(wave: readonly Wanted[], earlier: readonly Delivered[]): Wanted[] {
+function outsideRefusedNamespaces(wave: readonly Wanted[], earlier: readonly Applied[]): Wanted[] {
   const refused = earlier.filter(
-    ({ wanted, obstacle }) => wanted.object.kind === 'Namespace' && obstacle?.reason === 'Conflict',
+    ({ wanted, problem }) => wanted.object.kind === 'Namespace' && problem?.reason === 'Conflict',
   );
   const names = new Set<string | undefined>(refused.map(({ wanted }) => wanted.object.metadata.name));
   return wave.filter(({ object }) => !names.has(object.metadata.namespace));
 }
 
 /** The keys of the carried copies that could not be written. One that only has other content for now is not among them. */
-function unwrittenReferences(earlier: readonly Delivered[]): Set<string> {
+function unwrittenReferences(earlier: readonly Applied[]): Set<string> {
   const failed = earlier.filter(
-    ({ wanted, obstacle }) =>
-      wanted.shared && obstacle && !['Drifted', 'WaitingForDependency'].includes(obstacle.reason),
+    ({ wanted, problem }) => wanted.shared && problem && !['Drifted', 'WaitingForDependency'].includes(problem.reason),
   );
   return new Set(failed.map(({ wanted }) => wanted.key));
 }
@@ -104,48 +85,80 @@ function referenceWait({ object }: Wanted, unwritten: ReadonlySet<string>): Sync
   return { reason: 'Progressing', message: `${describe(object.kind, object.metadata)}: waiting for what it refers to` };
 }
 
-/** Writes what is not in step, wave by wave. One object's failure holds up only those that it was carried for. */
-export async function deliver(pass: Pass, entry: ResolvedOwner, rendered: Rendered): Promise<Delivery> {
-  const { member } = pass;
-  const cycle = entry.owner.dependsOn.length > 0 ? cycleOf(pass, pass.key) : undefined;
-  if (cycle) {
-    return {
-      objects: [],
-      obstacles: [{ reason: 'RenderFailed', message: `dependsOn has a cycle: ${cycle.join(' -> ')}`, requeue: 'poll' }],
-    };
-  }
-  if (rendered.wanted.some(({ shared }) => shared)) await member.wants.settle();
-  const waiting = dependencyWait(pass, entry);
-  const objects: Delivered[] = [];
-  for (const wave of inWaves(rendered.wanted, ({ object }) => object)) {
-    const due = entry.owner.claimsNamespaces ? outsideRefusedNamespaces(wave, objects) : wave;
-    const unwritten = unwrittenReferences(objects);
-    const delivered = await allEnded(
-      due.map(async (wanted): Promise<Delivered> => {
-        const resource = member.discovery.peek(wanted.object.apiVersion, wanted.object.kind);
-        if (!resource) return { wanted, obstacle: unservedObstacle(wanted.object, rendered.wanted) };
-        const content = agreed(pass, entry, wanted);
-        if (isFinding(content)) return { wanted, obstacle: { ...content, requeue: 'poll' } };
-        return new ObjectDelivery(
-          pass,
-          withSharedPolicy(pass, entry, wanted),
-          resource,
-          withUsers(pass, content),
-          waiting ?? referenceWait(wanted, unwritten),
-        ).run();
-      }),
-    );
-    objects.push(...delivered);
-    const starting = delivered.find(
-      ({ wanted, copy }) => copy && isCrd(wanted.object) && healthOf(objectOf(copy), []).state === 'Progressing',
-    );
-    if (starting) {
-      const message = `${describe(CRD.kind, starting.wanted.object.metadata)}: waiting to be established`;
-      return { objects, obstacles: [{ reason: 'Progressing', message, requeue: 'poll' }] };
+/** Applies the objects of one owner. */
+export class OwnerApplier {
+  constructor(
+    private readonly parts: ApplyParts,
+    private readonly renderer: Renderer,
+    private readonly lane: LaneMemory,
+  ) {}
+
+  /** Writes what is not in step, wave by wave. One object's failure holds up only those that it was carried for. */
+  async apply(sync: ApplyContext, rendered: Rendered): Promise<Delivery> {
+    const { owner } = sync.view;
+    const cycle = owner.dependsOn.length > 0 && cycleOf(sync.owners, sync.key);
+    if (cycle) {
+      const message = `dependsOn has a cycle: ${cycle.join(' -> ')}`;
+      return { objects: [], problems: [{ reason: 'RenderFailed', message, requeue: 'poll' }] };
     }
+    if (rendered.wanted.some(({ shared }) => shared)) await this.renderer.renderOutdated();
+    const waiting = this.waitForDependencies(sync);
+    const objects: Applied[] = [];
+    for (const wave of inWaves(rendered.wanted, ({ object }) => object)) {
+      const due = owner.claimsNamespaces ? outsideRefusedNamespaces(wave, objects) : wave;
+      const unwritten = unwrittenReferences(objects);
+      const applied = await allEnded(
+        due.map(async (wanted): Promise<Applied> => {
+          const resource = sync.client.discovery.peek(wanted.object.apiVersion, wanted.object.kind);
+          if (!resource) return { wanted, problem: unservedProblem(wanted.object, rendered.wanted) };
+          return this.applyObject(sync, resource, wanted, waiting ?? referenceWait(wanted, unwritten));
+        }),
+      );
+      objects.push(...applied);
+      const starting = applied.find(
+        ({ wanted, copy }) => copy && isCrd(wanted.object) && healthOf(objectOf(copy), []).state === 'Progressing',
+      );
+      if (starting) {
+        const message = `${describe(CRD.kind, starting.wanted.object.metadata)}: waiting to be established`;
+        return { objects, problems: [{ reason: 'Progressing', message, requeue: 'poll' }] };
+      }
+    }
+    const held = waiting && (rendered.unserved.length > 0 || objects.some(({ problem }) => problem === waiting));
+    if (held) return { objects: objects.filter(({ problem }) => problem !== waiting), problems: [waiting] };
+    return { objects, problems: rendered.unserved.map((object) => unservedProblem(object, rendered.wanted)) };
   }
-  const held = waiting && (rendered.unserved.length > 0 || objects.some(({ obstacle }) => obstacle === waiting));
-  if (!held)
-    return { objects, obstacles: rendered.unserved.map((object) => unservedObstacle(object, rendered.wanted)) };
-  return { objects: objects.filter(({ obstacle }) => obstacle !== waiting), obstacles: [waiting] };
+
+  async applyObject(sync: ApplyContext, resource: Resource, wanted: Wanted, waiting?: SyncProblem): Promise<Applied> {
+    if (!wanted.shared) return new ObjectApplier(this.parts, sync, resource, wanted, waiting).run();
+    const users = this.parts.wanted.ownersOf(wanted.key);
+    const content = this.agreed(sync, wanted, users);
+    if (isFinding(content)) return { wanted, problem: { ...content, requeue: 'poll' } };
+    const shared = withPolicy(sync, sharedPolicy(sync, users));
+    return new ObjectApplier(this.parts, shared, resource, withUsersLabel(content, users), waiting).run();
+  }
+
+  waitForDependencies({ view, owners }: ApplyContext): SyncProblem | undefined {
+    // A rollback waits for nothing, and a member that is kept on an earlier revision needs no newer dependency.
+    for (const key of view.rollingBack ? [] : view.owner.dependsOn) {
+      const other = owners.get(key);
+      if (!other) return waitFor(`Waiting for ${key}, which does not exist`);
+      if (!other.placed) return waitFor(`Waiting for ${key}, which is not placed on ${owners.name}`);
+      const result = view.pinned || !other.pinned ? this.lane.peek(key)?.result : undefined;
+      const succeeded = result?.basis === other.basis && result.finding?.reason === 'Applied';
+      if (!succeeded) return waitFor(`Waiting for ${key} to succeed on ${owners.name}`);
+    }
+    return undefined;
+  }
+
+  /** The content of a shared copy that its users agree on. */
+  private agreed({ key, view, owners }: ApplyContext, wanted: Wanted, users: readonly string[]): Wanted | Finding {
+    const others = users.flatMap((owner): SharingOwner[] => {
+      const other = owner === key ? undefined : owners.get(owner);
+      const theirs = this.parts.wanted.carriers.wantedBy(owner, wanted.key);
+      // Suspending a rollout must not let the content that it holds back through.
+      const counts = other && (other.pinned ? other.loaded : other.action.kind === 'deliver');
+      return theirs && counts ? [{ owner, wanted: theirs, pinned: other.pinned }] : [];
+    });
+    return agreedAmong({ owner: key, wanted, pinned: view.pinned }, others);
+  }
 }

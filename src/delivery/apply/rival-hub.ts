@@ -1,6 +1,6 @@
 import type { Writer } from '../../core/model/marks.js';
 import type { Marks } from '../../core/model/model.js';
-import type { SyncProblem } from '../context.js';
+import type { SyncProblem } from '../problems.js';
 import type { CopyMemory } from '../lane/memory.js';
 
 /** How long to leave a copy to another hub that has our id, before trying once more. */

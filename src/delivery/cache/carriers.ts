@@ -5,7 +5,7 @@ interface Carrier {
   /** By key: the shared copies of its last render, if that succeeded. */
   wanted: Map<string, Wanted>;
   /** The copies that it has handed over at this stamp. */
-  passedOn?: { stamp: string; keys: Set<string> };
+  handedOver?: { stamp: string; keys: Set<string> };
 }
 
 /** The owners that carry shared copies to one member, or may have done so. */
@@ -16,9 +16,9 @@ export class Carriers {
     return [...this.byOwner.keys()];
   }
 
-  follow(ownerKey: string, entry: ResolvedOwner | undefined): void {
-    if (!entry) this.byOwner.delete(ownerKey);
-    else if (entry.owner.withReferences && !this.byOwner.has(ownerKey))
+  follow(ownerKey: string, resolved: ResolvedOwner | undefined): void {
+    if (!resolved) this.byOwner.delete(ownerKey);
+    else if (resolved.owner.withReferences && !this.byOwner.has(ownerKey))
       this.byOwner.set(ownerKey, { wanted: new Map() });
   }
 
@@ -33,15 +33,15 @@ export class Carriers {
     return this.byOwner.get(ownerKey)?.wanted.get(copyKey);
   }
 
-  passOn({ owner, stamp }: ResolvedOwner, copyKey: string): void {
+  handOver({ owner, stamp }: ResolvedOwner, copyKey: string): void {
     const carrier = this.byOwner.get(owner.key);
     if (!carrier) return;
-    if (carrier.passedOn?.stamp !== stamp) carrier.passedOn = { stamp, keys: new Set() };
-    carrier.passedOn.keys.add(copyKey);
+    if (carrier.handedOver?.stamp !== stamp) carrier.handedOver = { stamp, keys: new Set() };
+    carrier.handedOver.keys.add(copyKey);
   }
 
-  hasPassedOn({ owner, stamp }: ResolvedOwner, copyKey: string): boolean {
-    const passedOn = this.byOwner.get(owner.key)?.passedOn;
-    return passedOn?.stamp === stamp && passedOn.keys.has(copyKey);
+  hasHandedOver({ owner, stamp }: ResolvedOwner, copyKey: string): boolean {
+    const handedOver = this.byOwner.get(owner.key)?.handedOver;
+    return handedOver?.stamp === stamp && handedOver.keys.has(copyKey);
   }
 }

@@ -5,10 +5,10 @@ import type { RecordedKind } from '../../core/model/record.js';
 import { compact } from '../../core/drift/drift.js';
 import { copyOf } from '../../core/model/marks.js';
 import type { Copy } from '../../core/model/model.js';
-import type { Address, KubeClient } from '../../kube/client.js';
-import type { Discovery } from '../../kube/discovery.js';
+import type { Address } from '../../kube/client.js';
 import { hasCode } from '../../kube/errors.js';
 import { Informer } from '../../kube/informer.js';
+import type { MemberClient } from '../../member/client.js';
 import { EventEmitter } from '../../telemetry/events.js';
 
 /** A kind stays on record after its CRD is gone, and need not be looked for in every sync. */
@@ -29,18 +29,16 @@ export function objectOf(copy: LiveCopy): KubeObject {
   return JSON.parse(copy.json) as KubeObject;
 }
 
+export interface UnlistableKind {
+  kind: RecordedKind;
+  error: unknown;
+}
+
 interface Scope {
   informer: Informer<LiveCopy>;
   /** Listing has failed for so long that what the cache holds cannot be trusted. */
   stale: boolean;
   timer?: NodeJS.Timeout;
-}
-
-export interface CopyCacheOptions {
-  client: KubeClient;
-  discovery: Discovery;
-  hubId: string;
-  graceMs: number;
 }
 
 function scopeKey(kind: { apiVersion: string; kind: string }, namespace?: string): string {
@@ -49,11 +47,11 @@ function scopeKey(kind: { apiVersion: string; kind: string }, namespace?: string
 
 /**
  * Our copies on one member: one watch per kind, by the hub label. Credentials that may not list a kind across the
- * cluster get one watch per namespace instead. `sight` is emitted when a kind can be seen again, or no longer.
+ * cluster get one watch per namespace instead. `listable` is emitted when a kind can be listed again, or no longer.
  */
 export class CopyCache extends EventEmitter<{
   copy: [now: LiveCopy | undefined, before: LiveCopy | undefined, missed: boolean];
-  sight: [];
+  listable: [];
 }> {
   private readonly scopes = new Map<string, Scope>();
   private readonly byKey = new Map<string, LiveCopy>();
@@ -62,7 +60,11 @@ export class CopyCache extends EventEmitter<{
   private ownChange = false;
   private stopped = false;
 
-  constructor(private readonly options: CopyCacheOptions) {
+  constructor(
+    private readonly client: MemberClient,
+    private readonly hubId: string,
+    private readonly graceMs: number,
+  ) {
     super();
   }
 
@@ -91,18 +93,18 @@ export class CopyCache extends EventEmitter<{
     const { apiVersion, kind } = resource;
     const narrow = namespace !== undefined && this.scopes.has(scopeKey(resource, namespace));
     try {
-      if (!narrow) return await this.see(resource, undefined).then(() => ({ apiVersion, kind }));
+      if (!narrow) return await this.ensureListed(resource, undefined).then(() => ({ apiVersion, kind }));
     } catch (error) {
       if (namespace === undefined || !hasCode(error, 403) || this.scopes.get(scopeKey(resource))?.informer.listed)
         throw error;
     }
-    await this.see(resource, namespace);
+    await this.ensureListed(resource, namespace);
     return { apiVersion, kind, namespace };
   }
 
   /** Watches the kinds on record. Returns those that cannot be listed, and so may hide copies. */
-  async watchRecorded(kinds: readonly RecordedKind[]): Promise<{ kind: RecordedKind; error: unknown }[]> {
-    const blind = await Promise.all(
+  async watchRecorded(kinds: readonly RecordedKind[]): Promise<UnlistableKind[]> {
+    const unlistable = await Promise.all(
       kinds.map(async (kind) => {
         try {
           const resource = this.scopeOf(kind, kind.namespace)?.informer.resource ?? (await this.servedAs(kind));
@@ -113,12 +115,12 @@ export class CopyCache extends EventEmitter<{
         }
       }),
     );
-    return blind.flat();
+    return unlistable.flat();
   }
 
   /** A hub that lost its record can still find the commonest copies, and report those that are strays. */
   async watchCommonKinds(): Promise<void> {
-    await Promise.allSettled([SECRET, CONFIG_MAP].map((resource) => this.see(resource, undefined)));
+    await Promise.allSettled([SECRET, CONFIG_MAP].map((resource) => this.ensureListed(resource, undefined)));
   }
 
   resourceOf(copy: Copy): Resource | undefined {
@@ -130,7 +132,7 @@ export class CopyCache extends EventEmitter<{
     const informer = this.scopeOf(resource, address.namespace)?.informer;
     const known = informer?.get(address);
     this.ownChange = true;
-    if (object?.metadata.labels?.[HUB_LABEL] === this.options.hubId) informer?.put(object);
+    if (object?.metadata.labels?.[HUB_LABEL] === this.hubId) informer?.put(object);
     else if (known) informer?.evict(address, known.uid);
     this.ownChange = false;
   }
@@ -148,7 +150,7 @@ export class CopyCache extends EventEmitter<{
 
   private async servedAs(kind: RecordedKind): Promise<Resource | undefined> {
     if (performance.now() < (this.unservedUntil.get(scopeKey(kind)) ?? 0)) return undefined;
-    const resource = await this.options.discovery.resolveAnyVersion(
+    const resource = await this.client.discovery.resolveAnyVersion(
       groupOf(kind.apiVersion),
       kind.kind,
       kind.apiVersion,
@@ -161,7 +163,7 @@ export class CopyCache extends EventEmitter<{
     return this.scopes.get(scopeKey(kind, namespace)) ?? this.scopes.get(scopeKey(kind));
   }
 
-  private async see(resource: Resource, namespace: string | undefined): Promise<void> {
+  private async ensureListed(resource: Resource, namespace: string | undefined): Promise<void> {
     if (this.stopped) throw new Error('the connection was closed');
     const scope = this.scopes.get(scopeKey(resource, namespace)) ?? this.open(resource, namespace);
     await scope.informer.ready();
@@ -170,12 +172,12 @@ export class CopyCache extends EventEmitter<{
 
   private open(resource: Resource, namespace: string | undefined): Scope {
     const key = scopeKey(resource, namespace);
-    const informer = new Informer(this.options.client, resource, {
+    const informer = new Informer(this.client, resource, {
       namespace,
-      labelSelector: `${HUB_LABEL}=${this.options.hubId}`,
+      labelSelector: `${HUB_LABEL}=${this.hubId}`,
       keep: liveCopyOf,
       onChange: (now, before, missed): void => {
-        // Where both exist, the namespace's own watch speaks for it.
+        // Where both exist, the namespace's own watch counts.
         const copy = now ?? before;
         if (copy && this.scopeOf(copy, copy.namespace) === scope) this.index(now, before, missed);
       },
@@ -192,18 +194,18 @@ export class CopyCache extends EventEmitter<{
       clearTimeout(scope.timer);
       scope.timer = undefined;
       scope.stale = stale;
-      this.emit('sight');
+      this.emit('listable');
     };
     if (hasCode(error, 404)) {
       // The kind, or this version of it, is no longer served.
-      this.options.discovery.forget(informer.resource);
+      this.client.discovery.forget(informer.resource);
       this.close(key);
       for (const copy of informer.values()) this.index(undefined, copy);
-      this.emit('sight');
+      this.emit('listable');
     } else if (!error || (informer.listed && hasCode(error, 403))) {
       setStale(error !== undefined);
     } else if (informer.listed) {
-      scope.timer ??= setTimeout(() => setStale(true), this.options.graceMs);
+      scope.timer ??= setTimeout(() => setStale(true), this.graceMs);
     }
   }
 

@@ -3,19 +3,24 @@ import { HOOK_RUN_ANNOTATION } from '../../api/marks.js';
 import { describe, type Wanted } from '../../core/model/model.js';
 import { forRun, hasDeletePolicy, hookProgressOf, runsToAnEnd } from '../../core/charts/hooks.js';
 import type { HookRun } from '../../core/charts/release.js';
-import type { ResolvedOwner } from '../../desired/desired-state.js';
 import { isStale } from '../../kube/errors.js';
-import type { SyncProblem, Pass } from '../context.js';
-import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
-import { ObjectDelivery } from '../apply/object-applier.js';
-import { unservedObstacle } from '../apply/owner-applier.js';
-import { Gate } from '../prune/gate.js';
+import { type OwnerApplier, unservedProblem, withPolicy } from '../apply/owner-applier.js';
+import { type CopyCache, type LiveCopy, objectOf } from '../cache/copy-cache.js';
+import type { ApplyContext } from '../context.js';
+import type { SyncProblem } from '../problems.js';
+import type { DeletionGate } from '../prune/gate.js';
 
-/** Runs the hooks of one event, one after the other. Each pass goes as far as it can, and `save` keeps the place. */
+export interface HookParts {
+  applier: OwnerApplier;
+  copies: CopyCache;
+  gate: DeletionGate;
+}
+
+/** Runs the hooks of one event, one after the other. Each sync goes as far as it can, and `save` keeps the place. */
 export class HookRunner {
   constructor(
-    private readonly pass: Pass,
-    private readonly entry: ResolvedOwner,
+    private readonly parts: HookParts,
+    private readonly sync: ApplyContext,
     private readonly hooks: readonly Wanted[],
     private run: HookRun,
     private readonly save: (run: HookRun) => Promise<void>,
@@ -25,16 +30,16 @@ export class HookRunner {
   async advance(): Promise<SyncProblem | undefined> {
     for (const hook of this.hooks) {
       if (this.run.finished || this.run.failed || this.run.done.includes(hook.key)) continue;
-      const obstacle = await this.step(hook);
-      if (obstacle) return { ...obstacle, message: `${this.run.event} hook ${obstacle.message}` };
+      const problem = await this.step(hook);
+      if (problem) return { ...problem, message: `${this.run.event} hook ${problem.message}` };
     }
     // As in Helm, a hook that has succeeded stays for those after it, which may need it.
     if (!this.run.finished) {
       for (const hook of this.hooks.toReversed()) {
         const [failed, done] = [this.run.failed?.key === hook.key, this.run.done.includes(hook.key)];
         const goes = (failed || done) && hasDeletePolicy(hook.object, failed ? 'hook-failed' : 'hook-succeeded');
-        const obstacle = goes ? await this.delete(hook) : undefined;
-        if (obstacle) return obstacle;
+        const problem = goes ? await this.delete(hook) : undefined;
+        if (problem) return problem;
       }
       await this.update({ finished: true });
     }
@@ -49,29 +54,27 @@ export class HookRunner {
   }
 
   private async step(hook: Wanted): Promise<SyncProblem | undefined> {
-    const { member, memory } = this.pass;
+    const { applier, copies } = this.parts;
+    const { view, client, memory } = this.sync;
     const { object, key } = hook;
-    const resource = member.discovery.peek(object.apiVersion, object.kind);
-    if (!resource) return unservedObstacle(object, []);
-    await member.copies.watch(resource, object.metadata.namespace);
-    let live = member.copies.get(key);
+    const resource = client.discovery.peek(object.apiVersion, object.kind);
+    if (!resource) return unservedProblem(object, []);
+    await copies.watch(resource, object.metadata.namespace);
+    let live = copies.get(key);
     if (!live || !this.isMarked(objectOf(live)) || live.uid === this.run.earlier) {
       // Writing over a Job that has ended would run nothing.
       const goesFirst = hasDeletePolicy(object, 'before-hook-creation') || runsToAnEnd(object);
-      const obstacle = goesFirst ? await this.delete(hook) : undefined;
-      if (obstacle) return obstacle;
+      const problem = goesFirst ? await this.delete(hook) : undefined;
+      if (problem) return problem;
       // One that is not ours yet, as Helm leaves it, can be deleted only once it is adopted.
-      const found = runsToAnEnd(object) ? await member.client.get(resource, object.metadata) : undefined;
+      const found = runsToAnEnd(object) ? await client.get(resource, object.metadata) : undefined;
       if (found && !this.isMarked(found)) await this.update({ earlier: found.metadata.uid });
-      const { owner } = this.entry;
-      const policy = { existing: owner.policy.existing, immutable: 'Recreate' as const };
-      const wanted = { ...hook, object: forRun(object, this.run.id) };
-      memory.copies.delete(key);
-      const entry = { ...this.entry, owner: { ...owner, policy } };
-      const delivered = await new ObjectDelivery(this.pass, entry, resource, wanted, undefined).run();
-      memory.copies.delete(key);
-      if (!delivered.copy) return delivered.obstacle;
-      live = delivered.copy;
+      const sync = withPolicy(this.sync, { existing: view.owner.policy.existing, immutable: 'Recreate' });
+      memory.forgetCopies((each) => each === key);
+      const applied = await applier.applyObject(sync, resource, { ...hook, object: forRun(object, this.run.id) });
+      memory.forgetCopies((each) => each === key);
+      if (!applied.copy) return applied.problem;
+      live = applied.copy;
       if (live.uid === this.run.earlier) {
         const message = `${describe(object.kind, object.metadata)}: waiting for an earlier one to be deleted`;
         return { reason: 'Progressing', message, requeue: live.kept ? 'poll' : 'soon' };
@@ -82,7 +85,7 @@ export class HookRunner {
       progress.state === 'Healthy' ? '' : `${describe(object.kind, object.metadata)}: ${progress.message}`;
     if (progress.state === 'Progressing') return { reason: 'Progressing', message };
     if (progress.state === 'Healthy') await this.update({ done: [...this.run.done, key] });
-    else await this.update({ failed: { key, message, syncRequest: this.entry.syncRequest } });
+    else await this.update({ failed: { key, message, syncRequest: view.syncRequest } });
     return undefined;
   }
 
@@ -91,13 +94,13 @@ export class HookRunner {
   }
 
   private isOurs(copy: LiveCopy): boolean {
-    return !copy.kept && copy.marks?.owner === this.entry.owner.key && !copy.marks.cloned;
+    return !copy.kept && copy.marks?.owner === this.sync.key && !copy.marks.cloned;
   }
 
   private async delete({ key }: Wanted): Promise<SyncProblem | undefined> {
-    const { member } = this.pass;
-    const copy = member.copies.get(key);
-    const resource = copy && member.copies.resourceOf(copy);
+    const { copies, gate } = this.parts;
+    const copy = copies.get(key);
+    const resource = copy && copies.resourceOf(copy);
     if (!copy || !resource || !this.isOurs(copy)) return undefined;
     const waiting: SyncProblem = {
       reason: 'Progressing',
@@ -105,10 +108,11 @@ export class HookRunner {
     };
     if (copy.terminating) return waiting;
     try {
-      return (await (await Gate.open(this.pass)).delete(resource, copy)) && waiting;
+      const remove = await gate.open(this.sync);
+      return (await remove(resource, copy)) && waiting;
     } catch (error) {
       if (!isStale(error)) throw error;
-      member.copies.observe(resource, copy, await member.client.get(resource, copy));
+      copies.observe(resource, copy, await this.sync.client.get(resource, copy));
       return { ...waiting, requeue: 'soon' };
     }
   }

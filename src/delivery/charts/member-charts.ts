@@ -1,28 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isSameJson } from '../../core/model/json.js';
-import { isFinding, type Member } from '../../core/model/model.js';
+import { isFinding } from '../../core/model/model.js';
 import type { ChartRender, MemberCapabilities } from '../../core/charts/chart.js';
 import { CHART_PENDING, chartRequestOf, usesCapabilities } from '../../core/source/templates.js';
 import type { ChartRenders } from '../../charts/chart-renders.js';
-import type { ResolvedOwner } from '../../desired/desired-state.js';
 import { capabilitiesOf } from '../../kube/capabilities.js';
 import type { KubeClient } from '../../kube/client.js';
-import type { SyncProblem } from '../context.js';
-import { problemOf } from '../problems.js';
+import { problemOf, type SyncProblem } from '../problems.js';
 
 /** A burst of syncs shares one reading of the member's version and APIs. */
 const FRESH_MS = 1000;
 /** No watch shows them. They are read again soon after a sync, which may have installed CRDs, and then regularly. */
 const AFTER_SYNC_MS = 2000;
 const REGULARLY_MS = 30_000;
-
-export interface MemberChartsOptions {
-  client: KubeClient;
-  clusterId: string;
-  renders: ChartRenders;
-  /** The owner's chart has been rendered, or has to be looked at again. */
-  onChange(ownerKey: string): void;
-}
 
 interface Job {
   inputs: string;
@@ -40,7 +30,13 @@ export class MemberCharts {
   private timer: NodeJS.Timeout | undefined;
   private stopped = false;
 
-  constructor(private readonly options: MemberChartsOptions) {}
+  constructor(
+    private readonly client: KubeClient,
+    private readonly clusterId: string,
+    private readonly renders: ChartRenders,
+    /** The owner's chart has been rendered, or has to be looked at again. */
+    private readonly onChange: (ownerKey: string) => void,
+  ) {}
 
   stop(): void {
     this.stopped = true;
@@ -52,14 +48,13 @@ export class MemberCharts {
     this.following.delete(ownerKey);
   }
 
-  /** Gives `CHART_PENDING` after `patienceMs`, and `onChange` follows. `undefined` for an owner with no chart. */
+  /** Gives `CHART_PENDING` after `waitMs`, and `onChange` follows. `undefined` for an owner with no chart. */
   async renderFor(
-    entry: ResolvedOwner,
-    member: Member,
-    patienceMs: number,
+    input: Parameters<typeof chartRequestOf>[0],
+    waitMs: number,
   ): Promise<ChartRender | SyncProblem | undefined> {
-    const { owner, materials } = entry;
-    const chartRequest = chartRequestOf({ owner, member, materials });
+    const { owner, member } = input;
+    const chartRequest = chartRequestOf(input);
     this.following.delete(owner.key);
     if (!chartRequest || isFinding(chartRequest)) return chartRequest;
     let capabilities: MemberCapabilities | undefined;
@@ -69,16 +64,16 @@ export class MemberCharts {
       const { reason, message, requeue = 'slowly' } = problemOf(error);
       return { reason, message: `Reading the member's version and APIs: ${message}`, requeue };
     }
-    const { renders, clusterId } = this.options;
+    const { renders, clusterId } = this;
     const inputs = renders.inputsOf(owner, chartRequest);
     let job = this.jobs.get(owner.key);
     if (job?.inputs !== inputs || job.capabilities !== capabilities) {
       const outcome = renders.obtain({ owner, chartRequest, member: member.name, clusterId, capabilities });
       this.jobs.set(owner.key, (job = { inputs, capabilities, outcome }));
     }
-    const outcome = await Promise.race([job.outcome, sleep(patienceMs, undefined, { ref: false })]);
+    const outcome = await Promise.race([job.outcome, sleep(waitMs, undefined, { ref: false })]);
     if (!outcome) {
-      void job.outcome.then(() => this.stopped || this.options.onChange(owner.key));
+      void job.outcome.then(() => this.stopped || this.onChange(owner.key));
       return CHART_PENDING;
     }
     if (this.jobs.get(owner.key) === job) this.jobs.delete(owner.key);
@@ -95,7 +90,7 @@ export class MemberCharts {
   /** Equal readings are the same object. */
   private read(): Promise<MemberCapabilities> {
     if (this.reading && performance.now() - this.reading.at < FRESH_MS) return this.reading.found;
-    const found = capabilitiesOf(this.options.client).then(
+    const found = capabilitiesOf(this.client).then(
       (now) => (this.last = this.last && isSameJson(now, this.last) ? this.last : now),
     );
     this.reading = { at: performance.now(), found };
@@ -112,7 +107,6 @@ export class MemberCharts {
     this.checkIn(REGULARLY_MS);
     // The lane's probe reports a member that does not answer.
     const found = await this.read().catch(() => undefined);
-    for (const [key, given] of this.following)
-      if (found && found !== given && !this.stopped) this.options.onChange(key);
+    for (const [key, given] of this.following) if (found && found !== given && !this.stopped) this.onChange(key);
   }
 }

@@ -4,51 +4,52 @@ import type { Rendered } from '../../core/render/render.js';
 import { type HookEvent, hooksFor } from '../../core/charts/hooks.js';
 import { type HookRun, type Release, withApplied } from '../../core/charts/release.js';
 import { storeFailureOf } from '../../charts/chart-renders.js';
-import type { ResolvedOwner } from '../../desired/desired-state.js';
-import type { ReleaseKey } from '../../charts/releases.js';
-import { type SyncProblem, type Pass, Superseded } from '../context.js';
-import { deliver, type Delivery, dependencyWait } from '../apply/owner-applier.js';
-import { HookRunner } from './hook-runner.js';
+import type { ReleaseKey, Releases } from '../../charts/releases.js';
+import type { Delivery } from '../apply/owner-applier.js';
+import { type ApplyContext, Superseded, type SyncContext } from '../context.js';
+import type { SyncProblem } from '../problems.js';
+import { type HookParts, HookRunner } from './hook-runner.js';
 
 class NotRecorded extends Error {
-  constructor(readonly obstacle: SyncProblem) {
-    super(obstacle.message);
+  constructor(readonly problem: SyncProblem) {
+    super(problem.message);
   }
 }
 
-function keyOf({ key, member }: Pass): ReleaseKey {
-  return { owner: key, clusterId: member.memory.clusterId };
+function keyOf({ key, clusterId }: SyncContext): ReleaseKey {
+  return { owner: key, clusterId };
 }
 
 /** A copy that has drifted was written once, and is only reported. */
-function isWritten({ objects, obstacles }: Delivery): boolean {
-  return obstacles.length === 0 && objects.every(({ obstacle }) => !obstacle || obstacle.reason === 'Drifted');
+function isWritten({ objects, problems }: Delivery): boolean {
+  return problems.length === 0 && objects.every(({ problem }) => !problem || problem.reason === 'Drifted');
 }
 
-function heldBy(delivery: Delivery, obstacle: SyncProblem | undefined): Delivery {
-  return obstacle ? { ...delivery, obstacles: [obstacle, ...delivery.obstacles] } : delivery;
+function heldBy(delivery: Delivery, problem: SyncProblem | undefined): Delivery {
+  return problem ? { ...delivery, problems: [problem, ...delivery.problems] } : delivery;
 }
 
 /** Delivers one render of a chart: what is not from its templates, the hooks before, the body, the hooks after. */
 class ReleaseDelivery {
   constructor(
-    private readonly pass: Pass,
-    private readonly entry: ResolvedOwner,
+    private readonly parts: HookParts,
+    private readonly releases: Releases,
+    private readonly sync: ApplyContext,
     private readonly rendered: Rendered,
     private readonly render: string,
   ) {}
 
   private get release(): Release | undefined {
-    return this.pass.hub.charts.releases.get(keyOf(this.pass));
+    return this.releases.get(keyOf(this.sync));
   }
 
   async run(): Promise<Delivery> {
-    const { pass, entry, rendered, render } = this;
+    const { sync, rendered, render } = this;
     if (this.release?.applied === render) {
       // A later render was given up before its body was written.
       if (this.release.run && this.release.run.render !== render)
         await this.saveRun(this.release.installing ? this.newRun('post-install') : undefined);
-      return this.finish(await deliver(pass, entry, rendered));
+      return this.finish(await this.parts.applier.apply(sync, rendered));
     }
     const begun = this.release?.run?.render === render ? this.release.run : undefined;
     const isUpgrade = begun ? begun.event === 'pre-upgrade' : this.release?.applied !== undefined || this.holdsBody();
@@ -58,7 +59,7 @@ class ReleaseDelivery {
       const held = await this.prepare(begun ?? this.newRun(before));
       if (held) return held;
     }
-    const delivery = await deliver(pass, entry, rendered);
+    const delivery = await this.parts.applier.apply(sync, rendered);
     if (!isWritten(delivery)) return delivery;
     // A new render must not make an install that it overtakes skip its hooks.
     const installing = (!isUpgrade || this.release?.installing) && this.has('post-install') ? true : undefined;
@@ -67,7 +68,7 @@ class ReleaseDelivery {
       : isUpgrade && this.has('post-upgrade')
         ? this.newRun('post-upgrade')
         : undefined;
-    const hasRollout = entry.owner.rollout !== undefined;
+    const hasRollout = sync.view.owner.rollout !== undefined;
     await this.record((release) => ({ ...withApplied(release, render, hasRollout), installing, run }));
     return this.finish(delivery);
   }
@@ -78,38 +79,38 @@ class ReleaseDelivery {
 
   /** After the record is lost, the copies still tell an upgrade from an install. */
   private holdsBody(): boolean {
-    const { member, key } = this.pass;
     const hooks = new Set(this.rendered.hooks?.map((hook) => hook.key));
     return this.rendered.wanted.some(
-      (each) => each.chartPart && !hooks.has(each.key) && member.copies.get(each.key)?.marks?.owner === key,
+      (each) =>
+        each.chartPart && !hooks.has(each.key) && this.parts.copies.get(each.key)?.marks?.owner === this.sync.key,
     );
   }
 
   /** Returns the delivery so far, if the body has to wait. */
   private async prepare(run: HookRun): Promise<Delivery | undefined> {
-    const { pass, entry, rendered } = this;
+    const { sync, rendered } = this;
     const wanted = this.has(run.event) ? rendered.wanted.filter(({ chartPart }) => !chartPart) : [];
-    const first = await deliver(pass, entry, { ...rendered, wanted, unserved: [] });
+    const first = await this.parts.applier.apply(sync, { ...rendered, wanted, unserved: [] });
     if (!isWritten(first)) return first;
-    const obstacle = dependencyWait(pass, entry) ?? (await this.advance(run));
-    return obstacle && heldBy(first, obstacle);
+    const problem = this.parts.applier.waitForDependencies(sync) ?? (await this.advance(run));
+    return problem && heldBy(first, problem);
   }
 
   private async finish(delivery: Delivery): Promise<Delivery> {
     const run = this.release?.run;
     if (!run || !isWritten(delivery)) return delivery;
-    const obstacle = this.rendered.hooks && (await this.advance(run));
-    if (!obstacle) await this.saveRun(undefined);
-    return heldBy(delivery, obstacle);
+    const problem = this.rendered.hooks && (await this.advance(run));
+    if (!problem) await this.saveRun(undefined);
+    return heldBy(delivery, problem);
   }
 
   private async advance(last: HookRun): Promise<SyncProblem | undefined> {
-    const isRetried = last.failed && last.failed.syncRequest !== this.entry.syncRequest;
+    const isRetried = last.failed && last.failed.syncRequest !== this.sync.view.syncRequest;
     const run = isRetried ? this.newRun(last.event) : last;
     // On record before any hook is written, so that its objects are known after a restart.
     if (run.id !== this.release?.run?.id) await this.saveRun(run);
     const hooks = hooksFor(this.rendered.hooks ?? [], run.event);
-    return new HookRunner(this.pass, this.entry, hooks, run, (next) => this.saveRun(next)).advance();
+    return new HookRunner(this.parts, this.sync, hooks, run, (next) => this.saveRun(next)).advance();
   }
 
   private newRun(event: HookEvent): HookRun {
@@ -130,33 +131,39 @@ class ReleaseDelivery {
   }
 
   private async record(change: (release: Release) => Release): Promise<void> {
-    const { hub, fence } = this.pass;
-    this.pass.beginWork();
-    await hub.charts.releases.update(keyOf(this.pass), change, { guard: fence.guard }).catch((error: unknown) => {
+    const { guard } = this.sync;
+    guard();
+    await this.releases.update(keyOf(this.sync), change, { guard }).catch((error: unknown) => {
       throw error instanceof Superseded ? error : new NotRecorded({ ...storeFailureOf(error), requeue: 'soon' });
     });
   }
 }
 
-/** `deliver`, with a chart's hooks around it. They run once for each render. */
-export async function deliverRelease(pass: Pass, entry: ResolvedOwner, rendered: Rendered): Promise<Delivery> {
-  if (rendered.chart === undefined) {
-    const delivery = await deliver(pass, entry, rendered);
-    if (!entry.owner.rollout && isWritten(delivery)) await forgetRelease(pass);
-    return delivery;
-  }
-  try {
-    return await new ReleaseDelivery(pass, entry, rendered, rendered.chart).run();
-  } catch (error) {
-    if (error instanceof NotRecorded) return { objects: [], obstacles: [error.obstacle] };
-    throw error;
-  }
-}
+/** Applies an owner, with its chart's hooks around it if it has one. They run once for each render. */
+export class ReleaseApplier {
+  constructor(
+    private readonly parts: HookParts,
+    private readonly releases: Releases,
+  ) {}
 
-/** For an owner that has no chart on this member any more. What cannot be deleted now goes with the owner. */
-export async function forgetRelease(pass: Pass): Promise<void> {
-  const { releases } = pass.hub.charts;
-  if (!releases.get(keyOf(pass))) return;
-  pass.beginWork();
-  await releases.delete(keyOf(pass)).catch(() => undefined);
+  async apply(sync: ApplyContext, rendered: Rendered): Promise<Delivery> {
+    if (rendered.chart === undefined) {
+      const delivery = await this.parts.applier.apply(sync, rendered);
+      if (!sync.view.owner.rollout && isWritten(delivery)) await this.forget(sync);
+      return delivery;
+    }
+    return new ReleaseDelivery(this.parts, this.releases, sync, rendered, rendered.chart)
+      .run()
+      .catch((error: unknown) => {
+        if (error instanceof NotRecorded) return { objects: [], problems: [error.problem] };
+        throw error;
+      });
+  }
+
+  /** For an owner that has no chart on this member any more. What cannot be deleted now goes with the owner. */
+  async forget(sync: SyncContext): Promise<void> {
+    if (!this.releases.get(keyOf(sync))) return;
+    sync.guard();
+    await this.releases.delete(keyOf(sync)).catch(() => undefined);
+  }
 }

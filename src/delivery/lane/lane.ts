@@ -1,16 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
-import { MemberConnection } from '../../clusters/connection.js';
-import { connectionIdOf, type Registration } from '../../clusters/registry.js';
+import type { MemberConnection } from '../../clusters/connection.js';
+import { connectionIdOf, type Registration, type Registry } from '../../clusters/registry.js';
 import { isSameJson } from '../../core/model/json.js';
 import type { MemberReport, Message } from '../../core/status/reports.js';
+import type { Endpoint } from '../../kube/kubeconfig.js';
 import { log, messageOf } from '../../telemetry/log.js';
-import type { HubSide } from '../context.js';
+import { WorkQueue } from '../../workqueue/work-queue.js';
 import { LaneMemory } from './memory.js';
-import { Session } from './session.js';
+import type { Session } from './session.js';
 
 const HEARTBEAT_MS = 5000;
 const COUNTS_DELAY_MS = 500;
+
+export interface LaneOptions {
+  connect(onChange: () => void): MemberConnection;
+  /** Resolves once this replica's caches are as new as the hub. */
+  catchUp(): Promise<void>;
+  openSession(endpoint: Endpoint, memory: LaneMemory): Session;
+  publish(message: Message): void;
+}
 
 /** Everything that this replica does for one member. */
 export class Lane {
@@ -20,31 +29,28 @@ export class Lane {
   private readonly name: string;
   private readonly connection: MemberConnection;
   private readonly heartbeat: NodeJS.Timeout;
+  private readonly reports = new WorkQueue({ reconcile: () => Promise.resolve(this.report()) });
   private memory: LaneMemory | undefined;
-  private countsTimer: NodeJS.Timeout | undefined;
-  private holdsTimer: NodeJS.Timeout | undefined;
   private lastReport: MemberReport | undefined;
   private caughtUp = false;
   private closed = false;
 
   constructor(
-    private readonly hub: HubSide,
     private readonly registration: Registration,
+    private readonly registry: Registry,
+    private readonly options: LaneOptions,
   ) {
     this.name = registration.member.name;
     this.identity = connectionIdOf(registration);
-    this.connection = new MemberConnection(hub.hub, registration, hub.settings, () => this.update());
+    this.connection = options.connect(() => this.update());
     this.heartbeat = setInterval(() => this.report({ always: true }), HEARTBEAT_MS);
-    // Without a zero before it, Prometheus would not see the first restart as an increase.
-    hub.metrics.restarts.inc({ cluster: this.name }, 0);
     void this.catchUp();
   }
 
   close(): void {
     this.closed = true;
     clearInterval(this.heartbeat);
-    clearTimeout(this.countsTimer);
-    clearTimeout(this.holdsTimer);
+    this.reports.stop();
     this.connection.close();
     this.session?.close();
   }
@@ -71,7 +77,7 @@ export class Lane {
   private async catchUp(): Promise<void> {
     while (!this.closed && !this.caughtUp) {
       try {
-        await this.hub.freshness.catchUp();
+        await this.options.catchUp();
         this.caughtUp = true;
       } catch (error) {
         if (!this.closed)
@@ -87,7 +93,7 @@ export class Lane {
     const { endpoint, reachability } = this.connection;
     const { clusterId } = reachability;
     // The leader gives each cluster to one registration.
-    const granted = this.name === LOCAL || clusterId === this.hub.registry.get(this.name)?.status.clusterId;
+    const granted = this.name === LOCAL || clusterId === this.registry.get(this.name)?.status.clusterId;
     const active = this.caughtUp && granted && endpoint !== undefined && clusterId !== undefined;
     if (!active || this.session?.endpoint !== endpoint || this.session.memory.clusterId !== clusterId) {
       this.session?.close();
@@ -96,29 +102,12 @@ export class Lane {
     if (active && !this.session) {
       const formerId = this.memory?.clusterId ?? this.registration.status.clusterId ?? clusterId;
       if (this.memory?.clusterId !== clusterId) this.memory = new LaneMemory(clusterId, formerId !== clusterId);
-      const hooks = {
-        send: (message: Message) => this.send(message),
-        onCounts: () => this.reportSoon(),
-        onHolds: () => this.reportHolds(),
-      };
-      this.session = new Session(this.hub, this.name, endpoint, this.memory, hooks);
+      this.session = this.options.openSession(endpoint, this.memory);
+      this.session.on('message', (message) => this.send(message));
+      this.session.on('counts', (urgent) => this.reports.addAfter('counts', urgent ? 0 : COUNTS_DELAY_MS));
+      void this.session.start();
     }
     this.report();
-  }
-
-  private reportSoon(): void {
-    this.countsTimer ??= setTimeout(() => {
-      this.countsTimer = undefined;
-      this.report();
-    }, COUNTS_DELAY_MS);
-  }
-
-  /** Many holds change together, and one report is enough for them. */
-  private reportHolds(): void {
-    this.holdsTimer ??= setTimeout(() => {
-      this.holdsTimer = undefined;
-      this.report();
-    });
   }
 
   private report({ always = false } = {}): void {
@@ -129,7 +118,6 @@ export class Lane {
   }
 
   private send(message: Message): void {
-    const { coordinator, messages } = this.hub;
-    if (!this.closed && coordinator.holds(this.name)) messages.publish(message, { localOnly: coordinator.isLeader });
+    if (!this.closed) this.options.publish(message);
   }
 }

@@ -1,46 +1,72 @@
 import { Injectable } from '@nestjs/common';
-import { connectionIdOf } from '../../clusters/registry.js';
+import { ClusterRecords } from '../../clusters/records.js';
+import { connectionIdOf, Registry } from '../../clusters/registry.js';
+import { Settings } from '../../config/settings.js';
+import { Coordinator } from '../../coordination/coordinator.js';
+import { Messages } from '../../coordination/messages.js';
+import { DesiredState } from '../../desired/desired-state.js';
+import { JobQueues } from '../../queue/job-queues.js';
 import { RedisLink } from '../../queue/redis-link.js';
-import type { Sample } from '../../telemetry/metrics.js';
-import { HubSide } from '../context.js';
-import { Lane } from './lane.js';
+import { Metrics } from '../../telemetry/metrics.js';
+import { LaneFactory } from './factory.js';
+import type { Lane } from './lane.js';
+import { exposeLaneMetrics } from './metrics.js';
+import { LaneScheduler } from './scheduler.js';
 
-/** Keeps a lane running for each member that the coordinator gives to this replica. */
+/** Keeps a lane running for each member that the coordinator gives to this replica, and passes events on to it. */
 @Injectable()
 export class Lanes {
   private readonly lanes = new Map<string, Lane>();
 
   constructor(
-    private readonly hub: HubSide,
+    private readonly factory: LaneFactory,
+    private readonly scheduler: LaneScheduler,
+    private readonly coordinator: Coordinator,
+    private readonly registry: Registry,
+    private readonly desired: DesiredState,
+    private readonly records: ClusterRecords,
+    private readonly messages: Messages,
     private readonly redis: RedisLink,
-  ) {
-    const { coordinator, registry, desired, records, messages } = hub;
-    const reportAgain = (): void => this.lanes.forEach((lane) => lane.reportAgain());
+    private readonly queues: JobQueues,
+    private readonly metrics: Metrics,
+    private readonly settings: Settings,
+  ) {}
+
+  onModuleInit(): void {
+    const { coordinator, registry, desired, lanes } = this;
+    const reportAgain = (): void => lanes.forEach((lane) => lane.reportAgain());
     coordinator.on('change', () => this.adjust());
     registry.on('change', (name) => this.memberChanged(name));
+    registry.on('touch', (name) => lanes.get(name)?.session?.checkApprovals());
     desired.on('change', (key, members) => {
-      for (const [name, lane] of this.lanes) if (members?.has(name) ?? true) lane.session?.ownerChanged(key);
+      this.scheduler.noteChange();
+      for (const [name, lane] of lanes)
+        if (members?.has(name) ?? true) lane.session?.ownerChanged(key, coordinator.isLeader);
     });
-    desired.on('touch', (key) => this.lanes.forEach((lane) => lane.session?.checkApprovals(key)));
-    registry.on('touch', (name) => this.lanes.get(name)?.session?.checkApprovals());
-    records.on('owed', (clusterId, key) => {
-      for (const { session } of this.lanes.values()) if (session?.memory.clusterId === clusterId) session.wake(key);
+    desired.on('touch', (key) => lanes.forEach((lane) => lane.session?.checkApprovals(key)));
+    this.records.on('owed', (clusterId, key) => {
+      for (const { session } of lanes.values()) if (session?.memory.clusterId === clusterId) session.requeue(key);
     });
-    messages.on('message', ({ type }) => void (type === 'reportAgain' && reportAgain()));
-    redis.on('recovered', reportAgain);
-    this.exposeMetrics();
+    this.messages.on('message', ({ type }) => void (type === 'reportAgain' && reportAgain()));
+    this.redis.on('recovered', reportAgain);
+    exposeLaneMetrics(this.metrics, lanes, this.queues);
+    this.metrics.gauge('fleetcast_paused', '1 while all delivery is paused.', [], () => [
+      [{}, Number(this.settings.paused)],
+    ]);
+    this.metrics.gauge('fleetcast_redis_up', '1 while Redis can be used.', [], () => [
+      [{}, Number(!this.redis.problem)],
+    ]);
   }
 
   /** Tells the coordinator which lanes there are. */
   announce(): void {
-    this.hub.coordinator.setLanes(this.hub.registry.all().map(({ member }) => member.name));
+    this.coordinator.setLanes(this.registry.all().map(({ member }) => member.name));
   }
 
   private memberChanged(name: string): void {
-    const { registry, queues, metrics } = this.hub;
-    if (!registry.get(name)) {
-      void queues.forget(name, { erase: this.lanes.has(name) });
-      metrics.forgetCluster(name);
+    if (!this.registry.get(name)) {
+      void this.queues.forget(name, { erase: this.lanes.has(name) });
+      this.metrics.forgetCluster(name);
     }
     this.announce();
     this.adjust();
@@ -48,7 +74,7 @@ export class Lanes {
   }
 
   private adjust(): void {
-    const { coordinator, registry } = this.hub;
+    const { coordinator, registry } = this;
     for (const [name, lane] of this.lanes) {
       const registration = registry.get(name);
       if (coordinator.holds(name) && registration && connectionIdOf(registration) === lane.identity) continue;
@@ -57,50 +83,7 @@ export class Lanes {
     }
     for (const name of coordinator.heldLanes) {
       const registration = registry.get(name);
-      if (registration && !this.lanes.has(name)) this.lanes.set(name, new Lane(this.hub, registration));
+      if (registration && !this.lanes.has(name)) this.lanes.set(name, this.factory.open(registration));
     }
-  }
-
-  private exposeMetrics(): void {
-    const { metrics, queues, settings } = this.hub;
-    const perLane = (name: string, help: string, read: (lane: Lane) => number | undefined): void =>
-      metrics.gauge(name, help, ['cluster'], () =>
-        [...this.lanes].flatMap(([cluster, lane]): Sample[] => {
-          const value = read(lane);
-          return value === undefined ? [] : [[{ cluster }, value]];
-        }),
-      );
-    perLane('fleetcast_member_reachable', '1 while the member answers.', (lane) =>
-      Number(lane.state().state === 'reachable'),
-    );
-    perLane('fleetcast_copies', 'Copies on the member.', (lane) => lane.state().counts?.copies);
-    perLane(
-      'fleetcast_strays',
-      'Copies that nothing wants and Fleetcast may not delete.',
-      (lane) => lane.state().counts?.strays,
-    );
-    perLane('fleetcast_deletions_held', 'Deletions that wait for approval.', (lane) => {
-      const { counts } = lane.state();
-      return counts && (counts.held?.copies ?? 0);
-    });
-    perLane('fleetcast_contested_copies', 'Copies whose repairs keep being undone.', (lane) =>
-      lane.session?.memory.countContested(),
-    );
-    metrics.gauge('fleetcast_paused', '1 while all delivery is paused.', [], () => [[{}, Number(settings.paused)]]);
-    metrics.gauge('fleetcast_redis_up', '1 while Redis can be used.', [], () => [[{}, Number(!this.redis.problem)]]);
-    metrics.gauge(
-      'fleetcast_queue_depth',
-      'Jobs in the lane: due, or waiting for a retry.',
-      ['cluster', 'state'],
-      async () => {
-        const depths = await Promise.allSettled(
-          [...this.lanes.keys()].map(async (cluster): Promise<Sample[]> => {
-            const depth = await queues.depth(cluster);
-            return Object.entries(depth).map(([state, jobs]) => [{ cluster, state }, jobs]);
-          }),
-        );
-        return depths.flatMap((depth) => (depth.status === 'fulfilled' ? depth.value : []));
-      },
-    );
   }
 }

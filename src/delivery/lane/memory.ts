@@ -1,14 +1,14 @@
-import type { Repairs } from '../../core/drift/contest.js';
 import { type CopyState, endingOf } from '../../core/apply/run-once.js';
-import type { Finding, DeletionOrder, RestartMarks } from '../../core/model/model.js';
+import type { Repairs } from '../../core/drift/contest.js';
+import type { DeletionOrder, Finding, RestartMarks } from '../../core/model/model.js';
 import type { SyncResult } from '../../core/status/reports.js';
-import { BrakeMemory } from '../prune/brake-memory.js';
 import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
+import { BrakeMemory } from '../prune/brake-memory.js';
 
 /** How long a finished deletion is remembered, for a write that was delayed on its way and lands after it. */
 const ORDER_MEMORY_MS = 10 * 60_000;
 
-/** What a lane remembers of one wanted copy. */
+/** What `ObjectApplier` remembers of one wanted copy. */
 export interface CopyMemory {
   /** The content and the object that were last seen in step. */
   digest?: string;
@@ -27,29 +27,51 @@ export interface CopyMemory {
   state?: CopyState;
 }
 
-export interface OwnerMemory {
-  uid: string | undefined;
-  copies: Map<string, CopyMemory>;
-  result?: SyncResult;
-  /** The last sync action that was carried out. */
-  syncRequest?: string;
-  /** The stamp whose delivery time has been measured. */
-  measured?: string;
-  retries: number;
-  /** When the queued retry is due, by `performance.now()`. */
-  retryAt: number;
-  /** When the owner was first seen to be deleting. */
-  deletingSince?: number;
-  /** How many of its copies were contested in its last sync. */
-  contested?: number;
+export class OwnerMemory {
+  /** Written by `Runner`: the last result, and the stamp whose delivery time has been measured. */
+  result: SyncResult | undefined;
+  measured: string | undefined;
+  /** Written by `Syncer`: the last sync action carried out, when deletion was first seen, and the contested copies. */
+  syncRequest: string | undefined;
+  deletingSince: number | undefined;
+  contested = 0;
+
+  private readonly copies = new Map<string, CopyMemory>();
+
+  constructor(
+    readonly uid: string | undefined,
+    private readonly rebuilt: boolean,
+  ) {}
+
+  /** Status on the hub is all that is known of the owner here, as after a restart. */
+  get reliesOnStatus(): boolean {
+    return !this.result && !this.rebuilt;
+  }
+
+  get hasCopies(): boolean {
+    return this.copies.size > 0;
+  }
+
+  copy(key: string): CopyMemory | undefined {
+    return this.copies.get(key);
+  }
+
+  addCopy(key: string): CopyMemory {
+    const memory = {};
+    this.copies.set(key, memory);
+    return memory;
+  }
+
+  forgetCopies(isForgotten: (key: string) => boolean): void {
+    for (const key of this.copies.keys()) if (isForgotten(key)) this.copies.delete(key);
+  }
 }
 
 /** What a lane remembers of one cluster across reconnects. Losing it costs requests, and nothing else. */
 export class LaneMemory {
-  /** By owner: the keys of its strays. */
-  readonly strays = new Map<string, string[]>();
   readonly brake = new BrakeMemory();
 
+  private readonly strays = new Map<string, LiveCopy['key'][]>();
   private readonly owners = new Map<string, OwnerMemory>();
   private readonly orders = new Map<string, { order: DeletionOrder; until: number }>();
 
@@ -64,14 +86,14 @@ export class LaneMemory {
   }
 
   ownerKeys(): string[] {
-    return [...this.owners.keys(), ...this.strays.keys(), ...this.brake.tickets.keys()];
+    return [...this.owners.keys(), ...this.strays.keys(), ...this.brake.heldOwners()];
   }
 
   /** An owner that was created again starts afresh. */
-  of(key: string, uid: string | undefined): OwnerMemory {
+  open(key: string, uid: string | undefined): OwnerMemory {
     const known = this.owners.get(key);
     if (known && known.uid === uid) return known;
-    const fresh = { uid, copies: new Map(), retries: 0, retryAt: 0 };
+    const fresh = new OwnerMemory(uid, this.rebuilt);
     this.owners.set(key, fresh);
     return fresh;
   }
@@ -80,20 +102,30 @@ export class LaneMemory {
     this.owners.delete(key);
   }
 
+  setStrays(key: string, strays: readonly LiveCopy[]): void {
+    const keys = strays.map((copy) => copy.key);
+    if (keys.length > 0) this.strays.set(key, keys);
+    else this.strays.delete(key);
+  }
+
+  countStraysOf(key: string): number {
+    return this.strays.get(key)?.length ?? 0;
+  }
+
+  /** An owner that is held or cannot be rendered has no new plan, though its strays can be deleted or taken over. */
+  countStrays(ownerOf: (copyKey: string) => string | undefined): number {
+    return [...this.strays].flatMap(([owner, keys]) => keys.filter((key) => ownerOf(key) === owner)).length;
+  }
+
   /** The last state of an object that ends says whether it is to be created again. */
   noteDeleted(copy: LiveCopy, missed: boolean): void {
-    const memory = this.owners.get(copy.marks?.owner ?? '')?.copies.get(copy.key);
+    const memory = this.owners.get(copy.marks?.owner ?? '')?.copy(copy.key);
     if (!memory?.state || memory.uid !== copy.uid) return;
     memory.state = endingOf(objectOf(copy)) ?? (missed ? memory.state : 'interrupted');
   }
 
   countContested(): number {
-    return this.owners.values().reduce((sum, { contested = 0 }) => sum + contested, 0);
-  }
-
-  /** Queued retries are gone when Redis is. */
-  forgetRetries(): void {
-    for (const owner of this.owners.values()) [owner.retries, owner.retryAt] = [0, 0];
+    return this.owners.values().reduce((sum, { contested }) => sum + contested, 0);
   }
 
   rememberOrder(order: DeletionOrder): void {

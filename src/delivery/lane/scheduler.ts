@@ -1,6 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { DesiredState } from '../../desired/desired-state.js';
 
 /** How long a resync may hold the event loop at a time. */
 const SLICE_MS = 1;
@@ -20,8 +19,9 @@ export class LaneScheduler {
   private started = 0;
   private readonly waiting: (() => void)[] = [];
 
-  constructor(desired: DesiredState) {
-    desired.on('change', () => (this.changedAt = performance.now()));
+  /** Call for each change on the hub. */
+  noteChange(): void {
+    this.changedAt = performance.now();
   }
 
   /** Call before a job. */

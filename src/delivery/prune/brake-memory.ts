@@ -1,57 +1,84 @@
-import { type MemberHolds, waitingAmong } from '../../api/v1alpha1/held-deletions.js';
-import { type Approvals, needsApproval, isJoined, isReleased, type TrackedHold } from '../../core/prune/brake.js';
+import { type Hold, type MemberHolds, waitingAmong } from '../../api/v1alpha1/held-deletions.js';
+import { type Approvals, isJoined, isReleased, needsApproval, type TrackedHold } from '../../core/prune/brake.js';
+
+/** What the last count found of one owner's deletions. */
+export interface Counted {
+  /** The UIDs that it let pass, so that one change is not counted again for each of its owners. */
+  passed?: ReadonlySet<string>;
+  /** How many deletions still wait for a count. */
+  uncounted?: number;
+  /** The owner was still being read when the brake tripped. */
+  late?: boolean;
+}
 
 /** What a lane remembers of the deletion brake. Status has the holds too, so a restart loses none. */
 export class BrakeMemory {
-  readonly tickets = new Map<string, TrackedHold>();
-  /** By owner: the UIDs that a count has let pass, so that one change is not counted again for each of its owners. */
-  readonly passed = new Map<string, ReadonlySet<string>>();
+  private readonly holds = new Map<string, TrackedHold>();
+  private readonly counts = new Map<string, Counted>();
   /** By owner: the time of a hold that has ended, and that status may still show. */
-  readonly ended = new Map<string, string>();
-  /** By owner: how many deletions wait for a count, which is not tried before `recountAt`. */
-  readonly uncounted = new Map<string, number>();
-  recountAt = 0;
-  /** Owners that were still being read when the brake tripped. */
-  readonly late = new Set<string>();
-  /** The owners that a count has to look at, so that it does not cost as much as the member holds. At first, all. */
-  suspects: Set<string> | undefined;
+  private readonly ended = new Map<string, string>();
+  private awaitingApproval = 0;
+  private awaitedApproval = false;
 
-  private firm = 0;
-  private hadFirm = false;
-
-  waiting(): MemberHolds | undefined {
-    return waitingAmong(Array.from(this.tickets.values(), ({ hold }) => hold));
+  heldOwners(): string[] {
+    return [...this.holds.keys()];
   }
 
-  hasFirm(): boolean {
-    return this.firm > 0;
+  waiting(): MemberHolds | undefined {
+    return waitingAmong(Array.from(this.holds.values(), ({ hold }) => hold));
+  }
+
+  awaitsApproval(): boolean {
+    return this.awaitingApproval > 0;
+  }
+
+  /** The owner's hold, or else the one that status shows, unless that is known to have ended. */
+  holdOf(key: string, inStatus?: Hold): TrackedHold | undefined {
+    const lasts = inStatus && inStatus.since > (this.ended.get(key) ?? '');
+    return this.holds.get(key) ?? (lasts ? { hold: inStatus } : undefined);
   }
 
   /** Returns whether it is a new hold. */
-  set(key: string, ticket: TrackedHold | undefined): boolean {
-    const before = this.tickets.get(key);
-    this.firm += Number(needsApproval(ticket)) - Number(needsApproval(before));
-    this.hadFirm ||= this.hasFirm();
-    if (ticket) this.tickets.set(key, ticket);
+  setHold(key: string, tracked: TrackedHold | undefined): boolean {
+    const before = this.holds.get(key);
+    this.awaitingApproval += Number(needsApproval(tracked)) - Number(needsApproval(before));
+    this.awaitedApproval ||= this.awaitsApproval();
+    if (tracked) this.holds.set(key, tracked);
     else if (before) {
-      this.tickets.delete(key);
+      this.holds.delete(key);
       this.ended.set(key, before.hold.since);
     }
-    return ticket !== undefined && ticket.hold.since !== before?.hold.since;
+    return tracked !== undefined && tracked.hold.since !== before?.hold.since;
   }
 
-  /** Once, when the last firm hold has ended: the owners that had joined it. */
+  /** Once, when the last hold that needed approval has ended: the owners that had joined it. */
   takeFreed(): string[] {
-    if (!this.hadFirm || this.hasFirm()) return [];
-    this.hadFirm = false;
-    return [...this.tickets].flatMap(([key, ticket]) => (isJoined(ticket) ? key : []));
+    if (!this.awaitedApproval || this.awaitsApproval()) return [];
+    this.awaitedApproval = false;
+    return [...this.holds].flatMap(([key, tracked]) => (isJoined(tracked) ? key : []));
   }
 
   /** Returns whether these approvals release a hold that was waiting. */
   release(key: string, approvals: Approvals): boolean {
-    const ticket = this.tickets.get(key);
-    if (!ticket || ticket.hold.approved || !isReleased(ticket.hold, approvals)) return false;
-    this.set(key, { ...ticket, hold: { ...ticket.hold, approved: true } });
+    const tracked = this.holds.get(key);
+    if (!tracked || tracked.hold.approved || !isReleased(tracked.hold, approvals)) return false;
+    this.setHold(key, { ...tracked, hold: { ...tracked.hold, approved: true } });
     return true;
+  }
+
+  countOf(key: string): Readonly<Counted> {
+    return this.counts.get(key) ?? {};
+  }
+
+  updateCount(key: string, change: Counted): void {
+    this.counts.set(key, { ...this.countOf(key), ...change });
+  }
+
+  forgetCount(key: string): void {
+    this.counts.delete(key);
+  }
+
+  forgetEnded(key: string): void {
+    this.ended.delete(key);
   }
 }

@@ -1,85 +1,35 @@
 import type { Resource } from '../../api/kinds.js';
 import { LEFT_BY_ANNOTATION } from '../../api/marks.js';
 import { isInEveryNamespace } from '../../core/apply/made-by-kubernetes.js';
-import { mayCarry } from '../../core/references/carry.js';
-import { leftByFor, type MarkSet, marksFor, withPullSecretsMark } from '../../core/model/marks.js';
-import { describe, type DeletionOrder } from '../../core/model/model.js';
-import { type PruneAction, pruneActionOf } from '../../core/prune/prune.js';
 import { inWaves, waveOf } from '../../core/apply/waves.js';
-import type { ResolvedOwner } from '../../desired/desired-state.js';
+import { leftByFor, type MarkSet, marksFor, withPullSecretsMark } from '../../core/model/marks.js';
+import { type DeletionOrder, describe, type Owner } from '../../core/model/model.js';
+import { pruneActionOf } from '../../core/prune/prune.js';
+import { mayCarry } from '../../core/references/carry.js';
 import { isStale } from '../../kube/errors.js';
+import { EventEmitter } from '../../telemetry/events.js';
 import { log } from '../../telemetry/log.js';
 import { allEnded } from '../all-ended.js';
-import { brakeOn, liftBrake } from './brake.js';
-import type { SyncProblem, Pass } from '../context.js';
-import { type LiveCopy, objectOf } from '../cache/copy-cache.js';
-import { CopyWriter } from '../apply/copy-writer.js';
-import { Gate } from './gate.js';
-import { Heirs } from './handover.js';
-import { problemOf, withoutLiveValues } from '../problems.js';
+import type { CopyWriter } from '../apply/copy-writer.js';
+import { type CopyCache, type LiveCopy, objectOf, type UnlistableKind } from '../cache/copy-cache.js';
+import type { WantedIndex } from '../cache/wanted-index.js';
+import type { SyncContext } from '../context.js';
+import { problemOf, type SyncProblem, withoutLiveValues } from '../problems.js';
+import type { Renderer } from '../renderer.js';
+import type { Brake } from './brake.js';
+import type { Delete, DeletionGate } from './gate.js';
+import { Handover } from './handover.js';
 
-export interface Removal {
+interface Removal {
   copy: LiveCopy;
   order: DeletionOrder;
 }
 
-export interface RemoveOptions {
+export interface PruneOptions {
+  unlistable: readonly UnlistableKind[];
   /** Copies that may be handed over, but not let go of or deleted yet. */
-  isHeld(copy: LiveCopy): boolean;
+  awaitsReplacement?: (copy: LiveCopy) => boolean;
   namespacesVersion?: number;
-}
-
-const DONE: Record<PruneAction, string> = {
-  handOver: 'Handed over',
-  orphan: 'Orphaned',
-  keep: 'Kept',
-  delete: 'Deleted',
-};
-
-function marksAfter(pass: Pass, fate: PruneAction, { copy, order }: Removal, heir: ResolvedOwner | undefined): MarkSet {
-  const { hubId } = pass.hub.settings;
-  if (heir) {
-    const carried = pass.member.wants.carriers.wantedBy(heir.owner.key, copy.key);
-    const lent = heir.owner.withReferences && mayCarry(heir.owner, copy) ? copy.marks?.source : undefined;
-    const origin = carried?.shared?.origin ?? copy.marks?.origin ?? lent;
-    // A shared copy already has the heir's content, and without its digest would pass for one that was replaced.
-    const digest = origin === undefined ? undefined : copy.marks?.digest;
-    const marks = marksFor({ hub: hubId, cluster: pass.member.name, owner: heir.owner }, copy.key, digest, origin);
-    return withPullSecretsMark(marks, copy.marks?.pullSecrets);
-  }
-  return {
-    labels: {},
-    annotations: fate === 'keep' ? { [LEFT_BY_ANNOTATION]: leftByFor(copy, hubId, order.owner) } : {},
-  };
-}
-
-function deleting(copy: LiveCopy): SyncProblem {
-  return { reason: 'Deleting', message: `${describe(copy.kind, copy)}: waiting for the member to finish deleting it` };
-}
-
-async function removeOne(
-  pass: Pass,
-  gate: Gate,
-  resource: Resource,
-  removal: Removal,
-  heirs: Heirs,
-): Promise<SyncProblem | undefined> {
-  const { member } = pass;
-  const { copy, order } = removal;
-  const heir = heirs.wanting(copy) ?? heirs.using(copy);
-  // Without its finalizer, an heir could be deleted and leave the copy behind.
-  if (heir && !heir.hasFinalizer) return { ...deleting(copy), requeue: 'soon' };
-  const fate = pruneActionOf(copy, order, heir !== undefined);
-  if (fate === 'delete' && isInEveryNamespace(copy)) {
-    await new CopyWriter(pass, resource).withdrawFrom(copy);
-    return void log.info({ owner: pass.key, cluster: member.name, object: copy.key }, 'Removed our fields');
-  }
-  if (fate === 'delete') return (await gate.delete(resource, copy)) && deleting(copy);
-  await new CopyWriter(pass, resource).remark(copy, marksAfter(pass, fate, removal, heir));
-  log.info({ owner: pass.key, cluster: member.name, object: copy.key, heir: heir?.owner.key }, DONE[fate]);
-  if (heir && pass.entry) member.wants.carriers.passOn(pass.entry, copy.key);
-  for (const other of heir ? new Set([heir.owner.key, ...member.wants.ownersOf(copy.key)]) : []) member.wake(other);
-  return undefined;
 }
 
 interface Triage {
@@ -87,77 +37,133 @@ interface Triage {
   due: Removal[];
   /** What the deletion brake says of the others. */
   held: SyncProblem[];
-  heirs: Heirs;
+  handover: Handover;
 }
 
-function triage(pass: Pass, present: readonly Removal[], options: RemoveOptions): Triage {
-  const heirs = new Heirs(pass);
-  // An order of another UID is that of an owner that was deleted on purpose.
-  const toDelete = present
-    .filter(({ copy, order }) => order.uid === pass.entry?.owner.uid && heirs.isLeftToDelete(copy, order))
-    .map(({ copy }) => copy);
-  const held = brakeOn(pass, toDelete);
-  const spared = new Set(held && toDelete);
-  const due = present.filter(({ copy }) => !spared.has(copy) && (!options.isHeld(copy) || heirs.wanting(copy)));
-  return { due, held: held ? [held] : [], heirs };
+const DONE = { handOver: 'Handed over', orphan: 'Orphaned', keep: 'Kept', delete: 'Removed our fields' };
+
+function deleting(copy: LiveCopy): SyncProblem {
+  return { reason: 'Deleting', message: `${describe(copy.kind, copy)}: waiting for the member to finish deleting it` };
 }
 
 /**
  * Whether a deletion has to wait for copies of a later wave that are still there, as an operator must for the custom
  * resources that it finalizes. With fan-out, each namespace is judged on its own.
  */
-function waitsFor({ entry }: Pass, remaining: readonly LiveCopy[], heirs: Heirs): (removal: Removal) => boolean {
+function waitsFor(
+  owner: Owner | undefined,
+  remaining: readonly LiveCopy[],
+  handover: Handover,
+): (removal: Removal) => boolean {
   const latest = new Map<string | undefined, number>();
   for (const copy of remaining) latest.set(copy.namespace, Math.max(latest.get(copy.namespace) ?? 0, waveOf(copy)));
   const latestOfAll = Math.max(0, ...latest.values());
   const latestFor = ({ namespace }: LiveCopy): number =>
-    entry?.owner.fanOut && namespace ? Math.max(latest.get(namespace) ?? 0, latest.get(undefined) ?? 0) : latestOfAll;
-  return ({ copy, order }) => waveOf(copy) < latestFor(copy) && heirs.isLeftToDelete(copy, order);
+    owner?.fanOut && namespace ? Math.max(latest.get(namespace) ?? 0, latest.get(undefined) ?? 0) : latestOfAll;
+  return ({ copy, order }) => waveOf(copy) < latestFor(copy) && handover.isLeftToDelete(copy, order);
 }
 
-/** Removes copies that are no longer wanted. Returns what stands in the way of each that is still there. */
-export async function remove(pass: Pass, removals: readonly Removal[], options: RemoveOptions): Promise<SyncProblem[]> {
-  const { member } = pass;
-  const obstacles = removals.filter(({ copy }) => copy.terminating).map(({ copy }) => deleting(copy));
-  const present = removals.filter(({ copy }) => !copy.terminating);
-  if (present.length === 0) {
-    liftBrake(pass);
-    return obstacles;
+/** Deletes, orphans or hands over the copies that are no longer wanted. `requeue`: an owner needs a sync. */
+export class Pruner extends EventEmitter<{ requeue: [ownerKey: string] }> {
+  constructor(
+    private readonly copies: CopyCache,
+    private readonly wanted: WantedIndex,
+    private readonly renderer: Renderer,
+    private readonly brake: Brake,
+    private readonly gate: DeletionGate,
+    private readonly writer: CopyWriter,
+  ) {
+    super();
   }
-  await member.wants.settle();
-  const first = triage(pass, present, options);
-  const terminating = removals.flatMap(({ copy }) => (copy.terminating ? copy : []));
-  if (first.due.every(waitsFor(pass, terminating, first.heirs))) return [...first.held, ...obstacles];
-  const gate = await Gate.open(pass, options.namespacesVersion);
-  // An heir may have arrived while the hub was asked.
-  await member.wants.settle();
-  const { due, held, heirs } = triage(pass, present, options);
-  obstacles.unshift(...held);
-  const remaining = [...terminating];
-  for (const wave of inWaves(due, ({ copy }) => copy).reverse()) {
-    const isWaiting = waitsFor(pass, remaining, heirs);
-    const outcomes = await allEnded(
-      wave.map(async (removal): Promise<SyncProblem | undefined> => {
-        const { copy } = removal;
-        if (isWaiting(removal)) return undefined;
-        const resource = member.copies.resourceOf(copy);
-        if (!resource) return { ...deleting(copy), requeue: 'soon' };
-        try {
-          return await removeOne(pass, gate, resource, removal, heirs);
-        } catch (error) {
-          if (!isStale(error)) {
-            const obstacle = await withoutLiveValues(problemOf(error), member.client, resource, objectOf(copy));
-            return { ...obstacle, message: `${describe(copy.kind, copy)}: cannot be removed: ${obstacle.message}` };
-          }
-          member.copies.observe(resource, copy, await member.client.get(resource, copy));
-          return { ...deleting(copy), requeue: 'soon' };
-        }
-      }),
-    );
-    obstacles.push(...outcomes.filter((outcome) => outcome !== undefined));
-    remaining.push(...wave.flatMap(({ copy }, index) => (outcomes[index] ? copy : [])));
+
+  /** Returns what stands in the way of each copy that is still there. */
+  async prune(sync: SyncContext, removals: readonly Removal[], options: PruneOptions): Promise<SyncProblem[]> {
+    const remaining = removals.flatMap(({ copy }) => (copy.terminating ? copy : []));
+    const problems = remaining.map(deleting);
+    const present = removals.filter(({ copy }) => !copy.terminating);
+    if (present.length > 0) {
+      const first = await this.triage(sync, present, options);
+      if (first.due.every(waitsFor(sync.view?.owner, remaining, first.handover))) return [...first.held, ...problems];
+      const remove = await this.gate.open(sync, options.namespacesVersion);
+      // Another owner may have come to want a copy while the hub was asked.
+      const { due, held, handover } = await this.triage(sync, present, options);
+      problems.unshift(...held);
+      for (const wave of inWaves(due, ({ copy }) => copy).reverse()) {
+        const isWaiting = waitsFor(sync.view?.owner, remaining, handover);
+        const ready = wave.filter((removal) => !isWaiting(removal));
+        const outcomes = await allEnded(ready.map((removal) => this.tryToRemove(sync, removal, handover, remove)));
+        problems.push(...outcomes.filter((outcome) => outcome !== undefined));
+        remaining.push(...ready.flatMap(({ copy }, index) => (outcomes[index] ? copy : [])));
+      }
+    }
+    const isLeft = (copy: LiveCopy | undefined): boolean => copy?.marks?.owner === sync.key && !copy.terminating;
+    if (!present.some(({ copy }) => isLeft(this.copies.get(copy.key)))) this.brake.lift(sync.key);
+    return problems;
   }
-  const isLeft = (copy: LiveCopy | undefined): boolean => copy?.marks?.owner === pass.key && !copy.terminating;
-  if (!present.some(({ copy }) => isLeft(member.copies.get(copy.key)))) liftBrake(pass);
-  return obstacles;
+
+  private async triage(sync: SyncContext, present: readonly Removal[], options: PruneOptions): Promise<Triage> {
+    await this.renderer.renderOutdated();
+    const handover = new Handover(sync.key, sync.owners, this.copies, this.wanted);
+    // An order of another UID is that of an owner that was deleted on purpose.
+    const toDelete = present
+      .filter(({ copy, order }) => order.uid === sync.view?.owner.uid && handover.isLeftToDelete(copy, order))
+      .map(({ copy }) => copy);
+    const held = this.brake.check(sync, toDelete);
+    const spared = new Set(held && toDelete);
+    const mustStay = (copy: LiveCopy): boolean =>
+      options.awaitsReplacement?.(copy) || handover.mayBeUsedUnseen(copy, options.unlistable);
+    const due = present.filter(({ copy }) => !spared.has(copy) && (!mustStay(copy) || handover.wanting(copy)));
+    return { due, held: held ? [held] : [], handover };
+  }
+
+  private async tryToRemove(
+    sync: SyncContext,
+    removal: Removal,
+    handover: Handover,
+    remove: Delete,
+  ): Promise<SyncProblem | undefined> {
+    const { copy } = removal;
+    const resource = this.copies.resourceOf(copy);
+    const next = handover.nextOwnerOf(copy);
+    // Without its finalizer, the next owner could be deleted and leave the copy behind.
+    if (!resource || (next && !next.hasFinalizer)) return { ...deleting(copy), requeue: 'soon' };
+    try {
+      const deletes = handover.isLeftToDelete(copy, removal.order) && !isInEveryNamespace(copy);
+      if (deletes) return (await remove(resource, copy)) && deleting(copy);
+      return void (await this.leave(sync, resource, removal, next?.owner));
+    } catch (error) {
+      if (!isStale(error)) {
+        const problem = await withoutLiveValues(problemOf(error), sync.client, resource, objectOf(copy));
+        return { ...problem, message: `${describe(copy.kind, copy)}: cannot be removed: ${problem.message}` };
+      }
+      await this.writer.read(sync.client, resource, copy);
+      return { ...deleting(copy), requeue: 'soon' };
+    }
+  }
+
+  /** Lets go of an object that stays on the member. */
+  private async leave(sync: SyncContext, resource: Resource, { copy, order }: Removal, next?: Owner): Promise<void> {
+    const { key, view, owners, client } = sync;
+    const action = pruneActionOf(copy, order, next !== undefined);
+    const annotations =
+      action === 'keep' ? { [LEFT_BY_ANNOTATION]: leftByFor(copy, this.writer.hubId, order.owner) } : {};
+    const marks = next ? this.marksOf(next, owners.name, copy) : { labels: {}, annotations };
+    await (action === 'delete'
+      ? this.writer.withdrawFrom(client, resource, copy)
+      : this.writer.remark(client, resource, copy, marks));
+    log.info({ owner: key, cluster: owners.name, object: copy.key, nextOwner: next?.key }, DONE[action]);
+    if (!next) return;
+    if (view) this.wanted.carriers.handOver(view, copy.key);
+    for (const other of new Set([next.key, ...this.wanted.ownersOf(copy.key)])) this.emit('requeue', other);
+  }
+
+  private marksOf(owner: Owner, cluster: string, copy: LiveCopy): MarkSet {
+    const carried = this.wanted.carriers.wantedBy(owner.key, copy.key);
+    const lent = owner.withReferences && mayCarry(owner, copy) ? copy.marks?.source : undefined;
+    const origin = carried?.shared?.origin ?? copy.marks?.origin ?? lent;
+    // A shared copy already has the next owner's content, and without its digest would pass for one that was replaced.
+    const digest = origin === undefined ? undefined : copy.marks?.digest;
+    const marks = marksFor({ hub: this.writer.hubId, cluster, owner }, copy.key, digest, origin);
+    return withPullSecretsMark(marks, copy.marks?.pullSecrets);
+  }
 }

@@ -36,6 +36,15 @@ function restartedOf(object: KubeObject): Restarted | undefined {
   return { changes, uid, json: JSON.stringify({ ...replaceAt(object, ['spec', 'template'], undefined), metadata }) };
 }
 
+/** Asks the API server, since a watch that is behind would miss a restart. */
+export async function listWorkloads(client: KubeClient, namespace: string | undefined): Promise<Workload[]> {
+  const workloads: Workload[] = [];
+  await Promise.all(
+    WORKLOADS.map((resource) => client.list(resource, namespace, {}, (object) => workloads.push({ resource, object }))),
+  );
+  return workloads;
+}
+
 /** The workloads of one member, ours or not. Nothing is watched until one of them has been restarted. */
 export class Consumers {
   /** By kind and namespace. Credentials that may not list a kind across the cluster get a watch per namespace. */
@@ -43,13 +52,13 @@ export class Consumers {
   private readonly confined = new Set<string>();
   /** By change, then by UID. */
   private readonly restarted = new Map<string, Map<string, Restarted>>();
-  /** By change: the owners to wake at its consumers' next event. */
+  /** By change: the owners to requeue at its consumers' next event. */
   private readonly followers = new Map<string, Set<string>>();
   private stopped = false;
 
   constructor(
     private readonly client: KubeClient,
-    private readonly wake: (ownerKey: string) => void,
+    private readonly requeue: (ownerKey: string) => void,
   ) {}
 
   stop(): void {
@@ -57,19 +66,8 @@ export class Consumers {
     for (const informer of this.informers.values()) informer.stop();
   }
 
-  /** Asks the API server, since a watch that is behind would miss a restart. */
-  async list(namespace: string | undefined): Promise<Workload[]> {
-    const workloads: Workload[] = [];
-    await Promise.all(
-      WORKLOADS.map((resource) =>
-        this.client.list(resource, namespace, {}, (object) => workloads.push({ resource, object })),
-      ),
-    );
-    return workloads;
-  }
-
   async watch(namespace: string | undefined): Promise<void> {
-    await Promise.all(WORKLOADS.map((resource) => this.see(resource, namespace)));
+    await Promise.all(WORKLOADS.map((resource) => this.ensureListed(resource, namespace)));
   }
 
   /** Takes in what our own request showed, which can be ahead of the watch. */
@@ -77,7 +75,7 @@ export class Consumers {
     this.informers.get(this.keyOf(resource, object.metadata.namespace))?.put(object);
   }
 
-  /** The workloads whose pods were last replaced for this change. The owner is woken when one of them changes. */
+  /** The workloads whose pods were last replaced for this change. The owner is requeued when one of them changes. */
   follow(change: string, ownerKey: string): KubeObject[] {
     const workloads = [...(this.restarted.get(change)?.values() ?? [])];
     if (workloads.length > 0) this.followers.set(change, (this.followers.get(change) ?? new Set()).add(ownerKey));
@@ -88,7 +86,7 @@ export class Consumers {
     return this.confined.has(kind) ? `${kind}/${namespace}` : kind;
   }
 
-  private async see(resource: Resource, namespace: string | undefined): Promise<void> {
+  private async ensureListed(resource: Resource, namespace: string | undefined): Promise<void> {
     if (this.stopped) throw new Error('the connection was closed');
     const key = this.keyOf(resource, namespace);
     const isWide = key === resource.kind;
@@ -99,7 +97,7 @@ export class Consumers {
       informer.stop();
       this.confined.add(resource.kind);
     });
-    if (!informer.listed) return this.see(resource, namespace);
+    if (!informer.listed) return this.ensureListed(resource, namespace);
     if (informer.error) throw informer.error;
   }
 
@@ -128,7 +126,7 @@ export class Consumers {
     for (const change of changes) {
       const owners = this.followers.get(change) ?? [];
       this.followers.delete(change);
-      for (const owner of owners) this.wake(owner);
+      for (const owner of owners) this.requeue(owner);
     }
   }
 }

@@ -83,7 +83,7 @@ describe('placement', () => {
     ['namespace not seen yet', {}, onlyOps, { hubNamespaceLabels: undefined }, 'hold', undefined],
     ['no finalizer yet', {}, {}, { prepared: false }, 'hold', undefined],
   ])('%s', (_, ownerFields, memberFields, circumstances, kind, reason) => {
-    const answer = desiredActionOf({ ...secret, ...ownerFields }, member('paris', memberFields), {
+    const answer = desiredActionOf({ owner: { ...secret, ...ownerFields } }, member('paris', memberFields), {
       ...ready,
       ...circumstances,
     });
@@ -100,7 +100,7 @@ describe('placement', () => {
     const property = fc.property(flags, names, fc.boolean(), ({ broken, uninstalling, ...rest }, listed, drain) => {
       const problem = broken ? { reason: 'RenderFailed', message: 'broken' } : undefined;
       const subject = { ...secret, ...rest, problem, placement: { names: listed } };
-      const { kind } = desiredActionOf(subject, member('paris', { drain }), { ...ready, uninstalling });
+      const { kind } = desiredActionOf({ owner: subject }, member('paris', { drain }), { ...ready, uninstalling });
       const left = !broken && !rest.suspend && (drain || !listed.includes('paris'));
       expect(kind === 'absent').toBe(!uninstalling && (rest.deleting || left));
     });

@@ -4,7 +4,8 @@ import { millisecondsOf } from '../../../../src/api/duration.js';
 import { ownerApproval, ownerRollback } from '../../../../src/core/model/actions.js';
 import { decideRollout } from '../../../../src/core/rollout/decide.js';
 import { underRollout, memberHealthOf } from '../../../../src/core/rollout/rows.js';
-import { slotsOf, stageOf, targetOf } from '../../../../src/core/rollout/stages.js';
+import { targetOf } from '../../../../src/core/placement/placement.js';
+import { slotsOf, stageOf } from '../../../../src/core/rollout/stages.js';
 import { member, SEEDED } from '../../../support/model.js';
 
 const stored = (value) => JSON.parse(JSON.stringify(value));

@@ -1,0 +1,65 @@
+import { NAMESPACE } from '../../api/kinds.js';
+import type { Labels } from '../../api/kubernetes.js';
+import { isSameJson } from '../../core/model/json.js';
+import type { Finding } from '../../core/model/model.js';
+import type { KubeClient } from '../../kube/client.js';
+import { hasCode } from '../../kube/errors.js';
+import { Informer } from '../../kube/informer.js';
+
+/** The namespaces of one member. They are watched from when an owner first needs them. */
+export class MemberNamespaces {
+  private informer: Informer<{ name: string; labels: Labels; terminating: boolean }> | undefined;
+  private readonly followers = new Set<string>();
+  private changes = 0;
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly onChange: (ownerKey: string) => void,
+  ) {}
+
+  /** Counts changes, so that a plan can tell that it is out of date. */
+  get version(): number {
+    return this.changes;
+  }
+
+  /** The labels of each. The owner hears of every later change. */
+  async follow(ownerKey: string): Promise<Map<string, Labels> | Finding> {
+    this.followers.add(ownerKey);
+    this.informer ??= new Informer(this.client, NAMESPACE, {
+      metadataOnly: true,
+      keep: ({ metadata: { name, labels = {}, deletionTimestamp } }) => ({
+        name,
+        labels,
+        terminating: !!deletionTimestamp,
+      }),
+      onChange: (now, before) => void (isSameJson(now, before) || this.changed()),
+      onHealth: () => this.changed(),
+    });
+    try {
+      await this.informer.ready();
+    } catch (error) {
+      if (!hasCode(error, 403)) throw error;
+      return { reason: 'Rejected', message: `Cannot list the member's namespaces: ${error.message}` };
+    }
+    return new Map(
+      this.informer.values().flatMap(({ name, labels, terminating }) => (terminating ? [] : [[name, labels]])),
+    );
+  }
+
+  forget(ownerKey: string): void {
+    this.followers.delete(ownerKey);
+  }
+
+  async refresh(): Promise<void> {
+    await this.informer?.refresh();
+  }
+
+  stop(): void {
+    this.informer?.stop();
+  }
+
+  private changed(): void {
+    this.changes++;
+    for (const key of this.followers) this.onChange(key);
+  }
+}

@@ -1,0 +1,126 @@
+import { Injectable } from '@nestjs/common';
+import { ChartRenders } from '../../charts/chart-renders.js';
+import { MemberConnection } from '../../clusters/connection.js';
+import { ClusterRecords } from '../../clusters/records.js';
+import { type Registration, Registry } from '../../clusters/registry.js';
+import { Settings } from '../../config/settings.js';
+import { Coordinator } from '../../coordination/coordinator.js';
+import { DigestKey } from '../../coordination/digest-key.js';
+import { Messages } from '../../coordination/messages.js';
+import { CacheVerifier } from '../../desired/cache-verifier.js';
+import { DesiredState } from '../../desired/desired-state.js';
+import { Hub } from '../../kube/hub.js';
+import type { Endpoint } from '../../kube/kubeconfig.js';
+import { MemberClient } from '../../member/client.js';
+import { JobQueues } from '../../queue/job-queues.js';
+import { Metrics } from '../../telemetry/metrics.js';
+import { CopyWriter } from '../apply/copy-writer.js';
+import { OwnerApplier } from '../apply/owner-applier.js';
+import { CopyCache } from '../cache/copy-cache.js';
+import { MemberNamespaces } from '../cache/namespaces.js';
+import { StorageClasses } from '../cache/storage-classes.js';
+import { WantedIndex } from '../cache/wanted-index.js';
+import { MemberCharts } from '../charts/member-charts.js';
+import { ReleaseApplier } from '../charts/release-applier.js';
+import { Brake } from '../prune/brake.js';
+import { DeletionGate } from '../prune/gate.js';
+import { Pruner } from '../prune/pruner.js';
+import { Renderer } from '../renderer.js';
+import { Consumers } from '../restart/consumers.js';
+import { Restarter } from '../restart/restarter.js';
+import { Syncer } from '../syncer.js';
+import { Backlog } from './backlog.js';
+import { Lane } from './lane.js';
+import type { LaneMemory } from './memory.js';
+import { Runner } from './runner.js';
+import { LaneScheduler } from './scheduler.js';
+import { Session } from './session.js';
+
+/** Does for a lane what Nest does for the process: builds each part, and gives it the few others that it uses. */
+@Injectable()
+export class LaneFactory {
+  constructor(
+    private readonly hub: Hub,
+    private readonly settings: Settings,
+    private readonly metrics: Metrics,
+    private readonly coordinator: Coordinator,
+    private readonly messages: Messages,
+    private readonly digestKey: DigestKey,
+    private readonly registry: Registry,
+    private readonly records: ClusterRecords,
+    private readonly desired: DesiredState,
+    private readonly verifier: CacheVerifier,
+    private readonly renders: ChartRenders,
+    private readonly queues: JobQueues,
+    private readonly scheduler: LaneScheduler,
+  ) {}
+
+  open(registration: Registration): Lane {
+    const { coordinator } = this;
+    const { name } = registration.member;
+    // Without a zero before it, Prometheus would not see the first restart as an increase.
+    this.metrics.restarts.inc({ cluster: name }, 0);
+    return new Lane(registration, this.registry, {
+      connect: (onChange) => new MemberConnection(this.hub, registration, this.settings, onChange),
+      catchUp: () => this.verifier.catchUp(),
+      openSession: (endpoint, memory) => this.openSession(name, endpoint, memory),
+      publish: (message) =>
+        void (coordinator.holds(name) && this.messages.publish(message, { localOnly: coordinator.isLeader })),
+    });
+  }
+
+  private openSession(name: string, endpoint: Endpoint, memory: LaneMemory): Session {
+    const { settings, metrics, digestKey, records, desired, queues, scheduler } = this;
+    const concurrency = settings.memberConcurrency;
+    const requeue = (key: string): void => session.requeue(key);
+
+    const client = new MemberClient(endpoint, { concurrency, qps: settings.memberQps });
+    const copies = new CopyCache(client, settings.hubId, settings.unreachableMs);
+    const wanted = new WantedIndex();
+    const consumers = new Consumers(client, requeue);
+    const charts = new MemberCharts(client, memory.clusterId, this.renders, requeue);
+    const namespaces = new MemberNamespaces(client, (key) => {
+      renderer.invalidate(key);
+      requeue(key);
+    });
+
+    const renderer: Renderer = new Renderer(
+      () => desired.forMember(name),
+      client.discovery,
+      charts,
+      namespaces,
+      copies,
+      wanted,
+    );
+    const writer = new CopyWriter(copies, settings.hubId, settings.maxCopiesPerMember);
+    const gate = new DeletionGate(this.verifier, namespaces, copies);
+    const restarter = new Restarter(consumers, copies, wanted, digestKey, metrics.restarts, settings.maxConsumers);
+    const objects = new OwnerApplier({ records, digestKey, copies, wanted, writer, gate, restarter }, renderer, memory);
+    const applier = new ReleaseApplier({ applier: objects, copies, gate }, this.renders.releases);
+    const brake = new Brake(settings.brake, this.registry, memory, copies, wanted);
+    const pruner = new Pruner(copies, wanted, renderer, brake, gate, writer).on('requeue', requeue);
+    const steps = { renderer, applier, restarter, pruner, brake };
+    const syncer = new Syncer(steps, records, memory, copies, writer, namespaces, new StorageClasses(client));
+
+    const backlog = new Backlog(queues, name);
+    const runner: Runner = new Runner({
+      ...{ client, memory, backlog, metrics, concurrency },
+      owners: () => (session.isRunning && this.coordinator.holds(name) ? desired.forMember(name) : undefined),
+      sync: (context) => syncer.sync(context),
+      onSynced: (result) => session.report(result),
+    });
+    const handle = async (key: string): Promise<void> => {
+      await scheduler.admit();
+      await runner.run(key);
+    };
+    const session: Session = new Session(name, endpoint, memory, {
+      ...{ desired, records, scheduler, copies, wanted, renderer, brake, backlog, runner },
+      work: () => queues.work(name, { concurrency, handle, startAtOnce: (key) => runner.startAtOnce(key) }),
+      disconnect: () => {
+        for (const watcher of [copies, namespaces, charts, consumers]) watcher.stop();
+        client.close();
+      },
+    });
+    return session;
+  }
+}

@@ -1,0 +1,64 @@
+import { Injectable } from '@nestjs/common';
+import { ClusterRecords } from '../clusters/records.js';
+import { Registry } from '../clusters/registry.js';
+import { Settings } from '../config/settings.js';
+import { Coordinator } from '../coordination/coordinator.js';
+import { DesiredState } from '../desired/desired-state.js';
+import { History } from '../desired/history.js';
+import { OwnerCache } from '../desired/owner-cache.js';
+import { Hub } from '../kube/hub.js';
+import { JobQueues } from '../queue/job-queues.js';
+import { HistoryWriter } from './history-writer.js';
+import { LaneReports } from './lane-reports.js';
+import { MemberReconciler } from './member-reconciler.js';
+import { OwnerReconciler } from './owner-reconciler.js';
+import { Planner } from './planner.js';
+import { Rollouts } from './rollouts.js';
+import { StatusCollector } from './status-collector.js';
+
+/** Builds the leader's parts afresh each time that this replica is elected, as what they knew is then out of date. */
+@Injectable()
+export class PlannerFactory {
+  constructor(
+    private readonly hub: Hub,
+    private readonly settings: Settings,
+    private readonly coordinator: Coordinator,
+    private readonly desired: DesiredState,
+    private readonly owners: OwnerCache,
+    private readonly history: History,
+    private readonly registry: Registry,
+    private readonly records: ClusterRecords,
+    private readonly queues: JobQueues,
+  ) {}
+
+  start(): Planner {
+    const { hub, settings, coordinator, desired, owners, registry, records, queues } = this;
+    const reports = new LaneReports(settings.unreachableMs);
+    const collector = new StatusCollector(desired, registry, reports, settings.deletionTimeoutMs, settings.brake);
+    const history = new HistoryWriter(this.history);
+    const rollouts = new Rollouts(hub, collector, history);
+    const ownerReconciler = new OwnerReconciler({
+      hub,
+      owners,
+      registry,
+      records,
+      queues,
+      reports,
+      collector,
+      rollouts,
+    });
+    const memberReconciler = new MemberReconciler(hub, registry, reports);
+    const planner = new Planner({
+      coordinator,
+      desired,
+      registry,
+      queues,
+      reports,
+      history,
+      ownerReconciler,
+      memberReconciler,
+    });
+    planner.start();
+    return planner;
+  }
+}

@@ -1,0 +1,36 @@
+import { OWNER_KINDS } from '../api/kinds.js';
+import { rolloutStatus } from '../api/v1alpha1/rollout.js';
+import type { StoredOwner } from '../desired/owner-cache.js';
+import type { Metrics, Sample } from '../telemetry/metrics.js';
+
+function rolloutsByPhase(owners: readonly StoredOwner[]): Sample[] {
+  const sample = (count: number, phase: string, waitingFor = 'Nothing'): Sample => [
+    { phase, waiting_for: waitingFor },
+    count,
+  ];
+  const { phase, waitingFor } = rolloutStatus.shape;
+  const zeros = phase.options.flatMap((each) =>
+    each === 'Progressing' ? waitingFor.unwrap().options.map((what) => sample(0, each, what)) : [sample(0, each)],
+  );
+  const rollouts = owners.flatMap(({ status }) => status?.rollout ?? []);
+  return [...zeros, ...rollouts.map((rollout) => sample(1, rollout.phase, rollout.waitingFor))];
+}
+
+function objectsByState(owners: readonly StoredOwner[]): Sample[] {
+  const states = ['Pending', 'Succeeded', 'Failed'];
+  const zeros = OWNER_KINDS.flatMap(({ kind }) => states.map((state): Sample => [{ kind, state }, 0]));
+  return [
+    ...zeros,
+    ...owners.map(({ owner, status }): Sample => [{ kind: owner.kind, state: status?.state ?? 'Pending' }, 1]),
+  ];
+}
+
+/** `owners` answers only while this replica leads. */
+export function exposeLeaderMetrics(metrics: Metrics, owners: () => StoredOwner[] | undefined): void {
+  const gauge = (name: string, help: string, labels: string[], count: typeof objectsByState): void =>
+    metrics.gauge(name, `${help} Only the leader reports it.`, labels, () =>
+      [owners()].flatMap((all) => (all ? count(all) : [])),
+    );
+  gauge('fleetcast_objects', 'Hub objects by state.', ['kind', 'state'], objectsByState);
+  gauge('fleetcast_rollouts', 'Rollouts by phase.', ['phase', 'waiting_for'], rolloutsByPhase);
+}
