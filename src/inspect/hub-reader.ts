@@ -1,4 +1,4 @@
-import type { LRUCache } from 'lru-cache';
+import { LRUCache } from 'lru-cache';
 import { CONFIG_MAP, MEMBER_CLUSTER, NAMESPACE, type OwnerKind, ownerKind, SECRET } from '../api/kinds.js';
 import type { KubeObject, Labels } from '../api/kubernetes.js';
 import { DIGEST_KEY_SECRET } from '../api/marks.js';
@@ -36,8 +36,19 @@ export class UnidentifiedMember extends InspectError {
   }
 }
 
-/** By version and key of a kubeconfig Secret. An endpoint holds its plugin's token, so keeping it spares a run. */
-export type Endpoints = LRUCache<string, Endpoint>;
+/** An endpoint holds its plugin's token, so one that is kept spares a run of the plugin for each inspection. */
+export class Endpoints {
+  private readonly known = new LRUCache<string, Endpoint | Cause>({ max: 1000 });
+
+  constructor(private readonly plugins?: readonly ExecPlugin[]) {}
+
+  of(secret: KubeObject | undefined, ref: KubeconfigRef): Endpoint | Cause {
+    const id = JSON.stringify([ref, secret?.metadata.uid, secret?.metadata.resourceVersion]);
+    const endpoint = this.known.get(id) ?? endpointIn({ state: 'found', objects: secret ? [secret] : [] }, ref, this.plugins);
+    this.known.set(id, endpoint);
+    return endpoint;
+  }
+}
 
 export interface InspectorOptions {
   namespace: string;
@@ -183,11 +194,6 @@ export class HubReader {
         ? new InspectError(403, `${where} is needed to reach ${member}, and you may not read it`)
         : error;
     });
-    const id = `${secret?.metadata.uid}/${secret?.metadata.resourceVersion}/${ref.key}`;
-    const endpoint =
-      this.endpoints.get(id) ??
-      endpointIn({ state: 'found', objects: secret ? [secret] : [] }, ref, this.options.plugins);
-    if ('server' in endpoint) this.endpoints.set(id, endpoint);
-    return endpoint;
+    return this.endpoints.of(secret, ref);
   }
 }

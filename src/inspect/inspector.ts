@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import type { HeldCopy, MemberDiff, ObjectDiff, OwnerDiff } from '../api/inspection.js';
 import { ownerKind } from '../api/kinds.js';
@@ -16,7 +15,7 @@ import { covers, deleteOptionsFor, planPrune, pruneActionOf, pruneScopeOf } from
 import { isDefinedIn, type Rendered } from '../core/render/render.js';
 import type { Hub } from '../kube/hub.js';
 import {
-  type Endpoints,
+  Endpoints,
   HubReader,
   InspectError,
   type InspectorOptions,
@@ -55,12 +54,14 @@ function whyStray(copy: Copy, owner: Owner | undefined, member: string): string 
 
 /** Compares the hub with the members without changing either. It decides with the same core as delivery does. */
 export class Inspector {
-  private readonly endpoints: Endpoints = new LRUCache({ max: 1000 });
+  private readonly endpoints: Endpoints;
 
   constructor(
     private readonly hub: Hub,
     private readonly options: InspectorOptions,
-  ) {}
+  ) {
+    this.endpoints = new Endpoints(options.plugins);
+  }
 
   /** What `object` would do to each member if it were saved. Suspension and dependencies only delay that. */
   async diff(object: KubeObject, options: DiffOptions): Promise<OwnerDiff> {

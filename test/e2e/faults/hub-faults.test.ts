@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import type { ApiServer } from '../../../src/demo/api-server.js';
+import { SYSTEM_NAMESPACE } from '../../../src/demo/registration.js';
+import { installRefusal, setRefusal } from '../../support/admission.js';
 import { deliver, note, noteAt, PATIENT, untilNote } from '../../support/fault-scenes.js';
 import {
   eventually,
@@ -44,6 +46,22 @@ describe('the hub', () => {
     await deliver(hub, note('after-restart', 'one', 'paris'));
     expect(recording.writes().map(({ name }) => name)).toEqual(['after-restart']);
     await fleet.service.ready();
+  });
+
+  test("refuses a lane's write of the record: status blames the hub, not the member, and delivery follows", async () => {
+    await installRefusal(hub, 'frozen', '"frozen"');
+    await setRefusal(hub, SYSTEM_NAMESPACE, 'frozen');
+    const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'new-kind' } };
+    const owner = await hub.apply(propagation('new-kind', { placement: placedOn('paris'), manifests: [account] }));
+
+    const message = expect.stringContaining('a request to the hub failed');
+    await until(hub, owner, { status: { clusters: [{ state: 'Pending', reason: 'Progressing', message }] } }, PATIENT);
+    expect(await paris.get('ServiceAccount/default/new-kind')).toBeUndefined();
+
+    await setRefusal(hub, SYSTEM_NAMESPACE, undefined);
+    await untilReady(hub, owner, { status: 'True' }, PATIENT);
+    await hub.delete(owner);
+    await untilGone(hub, owner);
   });
 
   test('is restored to older generations: older content comes back, and later copies stay as strays', async () => {

@@ -3,15 +3,16 @@ import { Backlog } from '../../../src/delivery/lane/backlog.js';
 
 afterEach(() => void jest.restoreAllMocks());
 
-test('a lost retry is queued again, though another job for its owner has run meanwhile', async () => {
+test('a lost retry is queued again, though another job for its owner has run meanwhile', () => {
   const clock = jest.spyOn(performance, 'now').mockReturnValue(0);
   const added = [];
-  const backlog = new Backlog({ add: (_, key) => added.push(key), isEmpty: async () => true }, 'paris');
+  const add = (_, key) => added.push(key);
+  const backlog = new Backlog({ add, addIfIdle: add }, 'paris');
   backlog.defer('owner', 500);
   backlog.defer('owner');
   backlog.started('owner');
 
   clock.mockReturnValue(3000);
-  await backlog.replaceLost();
+  backlog.replaceLost();
   expect(added).toHaveLength(3);
 });
