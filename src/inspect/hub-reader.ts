@@ -44,7 +44,8 @@ export class Endpoints {
 
   of(secret: KubeObject | undefined, ref: KubeconfigRef): Endpoint | Cause {
     const id = JSON.stringify([ref, secret?.metadata.uid, secret?.metadata.resourceVersion]);
-    const endpoint = this.known.get(id) ?? endpointIn({ state: 'found', objects: secret ? [secret] : [] }, ref, this.plugins);
+    const endpoint =
+      this.known.get(id) ?? endpointIn({ state: 'found', objects: secret ? [secret] : [] }, ref, this.plugins);
     this.known.set(id, endpoint);
     return endpoint;
   }

@@ -62,9 +62,14 @@ describe('a Job with a TTL', () => {
 
 describe('order and sharing', () => {
   test.concurrent('an operator also waits for a built-in object that it finalizes', async () => {
-    const service = objectOf('v1', 'Service', 's', { spec: { ports: [{ port: 80 }] } });
+    const service = objectOf('v1', 'Service', 's', { spec: { ports: [{ port: 80 }], selector: { app: 'a' } } });
     const owner = await deliver('balancer', { manifests: [service, deployment('operator')] });
-    await scene.oslo.patch('Service/balancer/s', { metadata: { finalizers: ['example.com/balancer'] } });
+    await scene.oslo.patch('Service/balancer/s', {
+      metadata: { finalizers: ['example.com/balancer'] },
+      spec: { selector: { app: 'b' } },
+    });
+    // The repair shows that the lane has seen the finalizer.
+    await until(scene.oslo, 'Service/balancer/s', { spec: { selector: { app: 'a' } } }, PATIENT);
     await hub.delete(owner);
     await untilStatus('balancer', { reason: 'Deleting', message: expect.stringContaining('Service balancer/s') });
     await consistently(async () => expect(await get('Deployment/balancer/operator')).toBeDefined());
@@ -262,14 +267,19 @@ describe('a fight', () => {
   });
 
   test.concurrent('with a client that replaces an adopted copy shows too', async () => {
-    await deliver('replaced', { policy: { existing: 'Adopt' }, manifests: [configMap('c')] });
+    const owner = await deliver('replaced', { policy: { existing: 'Adopt' }, manifests: [configMap('c')] });
     const theirs = { metadata: { name: 'c' }, data: { key: 'theirs' } };
-    await eventually(async () => {
-      await scene.oslo.delete('ConfigMap/replaced/c').catch(() => undefined);
-      await scene.oslo.request('POST', '/api/v1/namespaces/replaced/configmaps', theirs).catch(() => undefined);
-      await until(scene.oslo, 'ConfigMap/replaced/c', { data: { key: 'value' } });
-      expect(await statusOf('replaced')).toMatchObject(contested(/is replaced again/));
-    }, PATIENT);
+    await eventually(
+      async () => {
+        await scene.oslo.delete('ConfigMap/replaced/c').catch(() => undefined);
+        await scene.oslo.request('POST', '/api/v1/namespaces/replaced/configmaps', theirs).catch(() => undefined);
+        // The lane may look between the two requests.
+        expect(await statusOf('replaced')).toMatchObject(contested(/is (replaced|deleted) again/));
+      },
+      { ...PATIENT, intervalMs: 300 },
+    );
+    await hub.delete(owner);
+    await untilGone(hub, owner, PATIENT);
   });
 
   test.concurrent('over the existence of a copy shows too', async () => {

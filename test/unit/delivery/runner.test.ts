@@ -23,7 +23,8 @@ function lane(dependsOn = {}) {
     stamp: state.stamp,
     basis: state.stamp,
   });
-  const dependentsOf = (key) => Object.keys(dependsOn).flatMap((other) => (dependsOn[other].includes(key) ? viewOf(other) : []));
+  const dependentsOf = (key) =>
+    Object.keys(dependsOn).flatMap((other) => (dependsOn[other].includes(key) ? viewOf(other) : []));
   const owners = { name: 'paris', registration: { stamp: 'r' }, get: viewOf, latest: viewOf, dependentsOf };
   const add = (_, key, options) => jobs.push({ key, ...options });
   const metric = { inc() {}, observe() {} };

@@ -74,7 +74,9 @@ test('after any renders, the users of a copy are those whose last good render ha
     for (const [owner, wanted] of steps) index.setRendered(owner, wanted ? wanting(...wanted) : FAILED, []);
     const last = [...new Map(steps.filter(([, wanted]) => wanted))];
     for (const key of keys)
-      expect(index.ownersOf(key)).toEqual(last.flatMap(([owner, wanted]) => (wanted.includes(key) ? owner : [])).sort());
+      expect(index.ownersOf(key)).toEqual(
+        last.flatMap(([owner, wanted]) => (wanted.includes(key) ? owner : [])).sort(),
+      );
   });
   await fc.assert(property, SEEDED);
 });

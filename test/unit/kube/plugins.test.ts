@@ -107,7 +107,8 @@ test('inspections keep an endpoint, and so its tokens, until the Secret changes'
   const endpoints = new Endpoints();
   const labels = { 'argocd.argoproj.io/secret-type': 'cluster' };
   const data = secretData({ server: EKS, config: '{"bearerToken": "t"}' });
-  const of = (uid, resourceVersion) => endpoints.of({ metadata: { uid, resourceVersion, labels }, data }, { query: {}, key: 'config' });
+  const of = (uid, resourceVersion) =>
+    endpoints.of({ metadata: { uid, resourceVersion, labels }, data }, { query: {}, key: 'config' });
   const first = of('a', '1');
   expect([of('a', '1'), of('a', '2'), of('b', '1')].map((each) => each === first)).toEqual([true, false, false]);
 });
