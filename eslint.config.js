@@ -79,26 +79,27 @@ function closedTo(folder) {
 }
 
 /** `no-restricted-imports` does not see `import()`. */
-function loadLimits(folder) {
+function loadLimits(folder, depth) {
   return closedTo(folder)
     .filter((other) => !mayAlsoLoadOnDemand[folder]?.includes(other))
     .map((other) => ({
-      selector: `ImportExpression[source.value=/^(\\.\\.\\x2F)+${other}\\x2F/]`,
+      selector: `ImportExpression[source.value=/^(\\.\\.\\x2F){${depth}}${other}\\x2F/]`,
       message: `src/${folder} may not import src/${other}.`,
     }));
 }
 
-function folderRules(folder) {
+/** A subject has a folder of the same name in several layers, so only a path that climbs to `src` names a layer. */
+function folderRules(folder, depth) {
   const folderLimits = closedTo(folder).map((other) => ({
-    regex: `^(\\.\\./)+${other}/`,
+    regex: `^(\\.\\./){${depth}}${other}/`,
     message: `src/${folder} may not import src/${other}.`,
   }));
   const patterns = [...folderLimits, ...(packageLimits[folder] ?? [redisClients])];
   return {
-    files: [`src/${folder}/**/*.ts`],
+    files: [`src/${folder}/${'*/'.repeat(depth - 1)}*.ts`],
     rules: {
       'no-restricted-imports': ['error', { patterns }],
-      'no-restricted-syntax': ['error', ...loadLimits(folder), ...(syntaxLimits[folder] ?? [])],
+      'no-restricted-syntax': ['error', ...loadLimits(folder, depth), ...(syntaxLimits[folder] ?? [])],
     },
   };
 }
@@ -118,8 +119,8 @@ export default defineConfig(
       'no-restricted-imports': ['error', { patterns: [redisClients] }],
     },
   },
-  folders.map(folderRules),
-  { files: ['src/delivery/prune/gate.ts'], rules: { 'no-restricted-syntax': ['error', ...loadLimits('delivery')] } },
+  folders.flatMap((folder) => [1, 2, 3].map((depth) => folderRules(folder, depth))),
+  { files: ['src/delivery/prune/gate.ts'], rules: { 'no-restricted-syntax': ['error', ...loadLimits('delivery', 2)] } },
   {
     files: ['src/**/*.ts'],
     ignores: ['src/leader/{owner,member}-reconciler.ts', 'src/sources/source-reconciler.ts'],

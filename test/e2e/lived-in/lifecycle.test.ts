@@ -335,6 +335,7 @@ test('a restart remembers finished Jobs, reported deletions and contests', async
 
   await sync('reported');
   await untilStatus('reported', { reason: 'Applied' });
+  await scene.oslo.patch('ServiceAccount/again/slow', { metadata: { finalizers: null } });
   const owners = ['once', 'failing', 'running', 'unseen', 'given', 'again', 'reported'].map(
     (name) => `ClusterPropagation/${name}`,
   );
