@@ -25,17 +25,7 @@ export async function eventually<T>(
   }
 }
 
-/** Repeats `check` for a while, and fails the first time that it throws or returns `false`. */
-export async function consistently(check: () => unknown, { forMs = 1500, intervalMs = 100 } = {}): Promise<void> {
-  const deadline = Date.now() + forMs;
-  await passing(check);
-  while (Date.now() < deadline) {
-    await sleep(intervalMs);
-    await passing(check);
-  }
-}
-
-async function passing<T>(check: () => T | Promise<T>): Promise<T> {
+export async function passing<T>(check: () => T | Promise<T>): Promise<T> {
   const result = await check();
   if (result === false) throw new Error(`Still false: ${check.toString()}`);
   return result;

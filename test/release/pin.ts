@@ -6,7 +6,7 @@ import { Document, isScalar, visit } from 'yaml';
 import { createCredentials } from '../../src/demo/credentials.js';
 import { freePort, LOOPBACK } from '../../src/demo/ports.js';
 import { Sandbox } from '../../src/demo/sandbox.js';
-import { consistently } from '../../src/demo/wait.js';
+import { consistently } from '../support/consistently.js';
 import { Build, fixturePath, type Servers, stopReplicas } from './build.js';
 import { refusedSamples } from './samples.js';
 import { playScene, SCENE, SCENE_SETTINGS } from './scene.js';

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { Cluster } from '../../src/demo/cluster.js';
 import { register } from '../../src/demo/registration.js';
 import { eventually } from '../../src/demo/wait.js';
-import { finishRollout } from '../../src/demo/workload.js';
+import { finishRollout } from '../support/workload.js';
 import type { Build, Servers } from './build.js';
 import { withAddresses } from './sources.js';
 import { finishJob, untilStatus, untilSucceeded } from './steps.js';

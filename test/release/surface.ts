@@ -5,7 +5,7 @@ import { parse, parseAllDocuments } from 'yaml';
 import { register } from '../../src/demo/registration.js';
 import type { Service } from '../../src/demo/service.js';
 import { eventually } from '../../src/demo/wait.js';
-import { finishRollout } from '../../src/demo/workload.js';
+import { finishRollout } from '../support/workload.js';
 import { type Build, fixturePath, type Servers } from './build.js';
 import { untilSucceeded } from './steps.js';
 

@@ -6,7 +6,7 @@ import { freePort, LOOPBACK } from '../../src/demo/ports.js';
 import type { Program } from '../../src/demo/program.js';
 import { SYSTEM_NAMESPACE } from '../../src/demo/registration.js';
 import type { Service } from '../../src/demo/service.js';
-import { finishRollout } from '../../src/demo/workload.js';
+import { finishRollout } from './workload.js';
 import { fromBase64 } from './manifests.js';
 import { until } from './status.js';
 import type { TestFleet } from './test-fleet.js';

@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import type { Cluster } from '../../src/demo/cluster.js';
 import type { LivedInServer } from '../../src/demo/lived-in/lived-in.js';
 import { outputOf } from '../../src/demo/program.js';
-import { consistently } from '../../src/demo/wait.js';
+import { consistently } from './consistently.js';
 import { adminToken, apiClient } from './admin-api.js';
 import { PATIENT } from './fault-scenes.js';
 import { HelmRepositoryServer } from './helm-repository.js';

@@ -1,6 +1,6 @@
 import { expect } from '@jest/globals';
 import type { Cluster, Target } from '../../src/demo/cluster.js';
-import { consistently } from '../../src/demo/wait.js';
+import { consistently } from './consistently.js';
 import { until, untilMember } from './status.js';
 
 /** Waits until a member's entry has this reason, and a message with this text or pattern. Returns the owner. */

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import type { Cluster } from '../../../src/demo/cluster.js';
-import { finishRollout } from '../../../src/demo/workload.js';
+import { finishRollout } from '../../support/workload.js';
 import { userWith } from '../../support/admin-api.js';
 import type { FaultProxy } from '../../support/fault-proxy.js';
 import { deliver } from '../../support/fault-scenes.js';

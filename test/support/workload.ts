@@ -1,5 +1,5 @@
-import type { Cluster, Target } from './cluster.js';
-import { eventually } from './wait.js';
+import type { Cluster, Target } from '../../src/demo/cluster.js';
+import { eventually } from '../../src/demo/wait.js';
 
 interface Deployment {
   metadata: { generation: number };
