@@ -6,7 +6,7 @@ import { type KubeClient, pathOf } from '../kube/client.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';
 import { MemberClient } from '../member/client.js';
 import { CommandError } from './command-error.js';
-import { explainRequestFailure, poll, type CliSession } from './session.js';
+import { poll, type CliSession, withClient } from './session.js';
 
 export interface MemberOptions {
   memberContext?: string;
@@ -44,13 +44,7 @@ export async function onMember<T>(
     context: memberContext,
   });
   const client = new MemberClient(endpoint, { concurrency: 8, qps: 100 });
-  try {
-    return await work(client);
-  } catch (error) {
-    throw explainRequestFailure(error, `The member at ${endpoint.server}`);
-  } finally {
-    client.close();
-  }
+  return withClient(client, `The member at ${endpoint.server}`, () => work(client));
 }
 
 /** The ServiceAccount that one hub uses on a member, with its rights. All of it has one name and one label. */

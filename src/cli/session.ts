@@ -3,7 +3,7 @@ import { LEASE, MEMBER_CLUSTER, type Resource } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { HUB_ID_ANNOTATION, LEADER_LEASE } from '../api/marks.js';
 import { Settings } from '../config/settings.js';
-import type { RequestOptions } from '../kube/client.js';
+import type { KubeClient, RequestOptions } from '../kube/client.js';
 import { ApiError, ConnectionError, hasCode, ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';
@@ -18,7 +18,7 @@ export interface GlobalOptions {
 }
 
 /** How the service on this hub is set up. */
-export interface Installation {
+interface Installation {
   namespace: string;
   hubId: string;
   /** The hub id is the default, because neither the Lease nor --hub-id gives one. */
@@ -41,13 +41,8 @@ export class CliSession {
   static async during(options: GlobalOptions, work: (session: CliSession) => Promise<void>): Promise<void> {
     const endpoint = await hubEndpoint(options);
     const hub = new Hub(endpoint);
-    try {
-      await work(new CliSession(hub, options.namespace ?? endpoint.namespace ?? 'default', options));
-    } catch (error) {
-      throw explainRequestFailure(error, `The hub at ${endpoint.server}`);
-    } finally {
-      hub.close();
-    }
+    const session = new CliSession(hub, options.namespace ?? endpoint.namespace ?? 'default', options);
+    await withClient(hub, `The hub at ${endpoint.server}`, () => work(session));
   }
 
   async list(resource: Resource, namespace?: string, options: RequestOptions = {}): Promise<KubeObject[]> {
@@ -108,11 +103,17 @@ export class CliSession {
   }
 }
 
-/** Names the cluster that a request failed on. */
-export function explainRequestFailure(error: unknown, cluster: string): unknown {
-  if (error instanceof ConnectionError) return new CommandError(`${cluster} cannot be reached: ${error.message}`);
-  if (hasCode(error, 401)) return new CommandError(`${cluster} refused your credentials; log in again.`);
-  return error instanceof ApiError ? new CommandError(`${cluster} answered: ${error.message}`) : error;
+/** Names the cluster that a request failed on, and closes the client afterwards. */
+export async function withClient<T>(client: KubeClient, cluster: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof ConnectionError) throw new CommandError(`${cluster} cannot be reached: ${error.message}`);
+    if (hasCode(error, 401)) throw new CommandError(`${cluster} refused your credentials; log in again.`);
+    throw error instanceof ApiError ? new CommandError(`${cluster} answered: ${error.message}`) : error;
+  } finally {
+    client.close();
+  }
 }
 
 /** Returns whether `check` passed before the timeout. */

@@ -21,7 +21,7 @@ export function ownerViewOf({ apiVersion, kind, metadata, status }: KubeObject):
   };
 }
 
-export interface Progress {
+interface Progress {
   state: string;
   reason: string;
   message: string;
@@ -87,11 +87,9 @@ export function sourceLines({ status }: OwnerView): string[] {
 export function progressLine(progress: Progress): string {
   const total = progress.members.length;
   if (total === 0) return `${progress.state}: ${progress.message}`;
-  const [succeeded, pending, failed] = [
-    countOf(progress, 'Succeeded'),
-    countOf(progress, 'Pending'),
-    countOf(progress, 'Failed'),
-  ];
+  const succeeded = countOf(progress, 'Succeeded');
+  const pending = countOf(progress, 'Pending');
+  const failed = countOf(progress, 'Failed');
   const bar = '#'.repeat(Math.floor((BAR_WIDTH * succeeded) / total)).padEnd(BAR_WIDTH, '.');
   return `[${bar}] ${succeeded}/${total} succeeded, ${pending} pending, ${failed} failed`;
 }

@@ -8,7 +8,7 @@ import { nameOf, type CommandTarget } from './targets.js';
 export const noteWatchHealth: InformerOptions<OwnerView>['onHealth'] = (error) =>
   note(error ? `The hub cannot be read (${error.message}); trying again.` : 'The hub answers again.');
 
-export interface WatchOptions {
+interface WatchOptions {
   timeout?: number;
   /** The awaited state, such as `Ready`, for the timeout error. */
   goal: string;

@@ -11,7 +11,7 @@ export interface PanelView {
   refresh(): Promise<void>;
 }
 
-export interface PanelItem {
+interface PanelItem {
   title: string;
   state: string;
   reason?: string;

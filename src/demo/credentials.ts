@@ -53,7 +53,7 @@ export async function createCredentials(): Promise<Credentials> {
       signingKey: caKeys.privateKey,
       extensions,
     });
-    return { cert: `${cert.toString('pem')}\n`, key: toPem(KeyObject.from(privateKey)) };
+    return { cert: `${cert.toString('pem')}\n`, key: toPem(privateKey) };
   }
 
   async function user(name: User): Promise<KeyPair & { token: string }> {
@@ -63,7 +63,7 @@ export async function createCredentials(): Promise<Credentials> {
 
   return {
     ca: `${ca.toString('pem')}\n`,
-    caKey: toPem(KeyObject.from(caKeys.privateKey)),
+    caKey: toPem(caKeys.privateKey),
     server: await issue('CN=kube-apiserver', [
       new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
       new x509.SubjectAlternativeNameExtension([
@@ -83,6 +83,6 @@ function generateKeys(): Promise<webcrypto.CryptoKeyPair> {
   return webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
 }
 
-function toPem(key: KeyObject): string {
-  return key.export({ type: 'pkcs8', format: 'pem' }).toString();
+function toPem(key: webcrypto.CryptoKey): string {
+  return KeyObject.from(key).export({ type: 'pkcs8', format: 'pem' }).toString();
 }

@@ -5,7 +5,7 @@ import { Sandbox, type ServiceOptions } from './sandbox.js';
 import type { Service } from './service.js';
 import type { Valkey, ValkeyOptions } from './valkey.js';
 
-export interface FleetOptions {
+interface FleetOptions {
   /** The members' names. */
   members: string[];
   /** The names of further members, which run controllers, a stand-in kubelet and admission webhooks. */

@@ -15,7 +15,7 @@ export interface KubeconfigOptions {
   userFields?: Record<string, unknown>;
 }
 
-export interface KubeconfigTarget {
+interface KubeconfigTarget {
   name: string;
   url: string;
   credentials: Credentials;

@@ -11,7 +11,7 @@ export interface Exit {
   signal: NodeJS.Signals | null;
 }
 
-export interface Launch {
+interface Launch {
   command: string;
   args: string[];
   env?: NodeJS.ProcessEnv;

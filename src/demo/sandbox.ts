@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { ApiServer, type ApiServerOptions } from './api-server.js';
 import { guardedCleanup } from './cleanup.js';
-import type { Cluster, ClusterAccess } from './cluster.js';
+import type { ClusterAccess } from './cluster.js';
 import type { Credentials } from './credentials.js';
 import { Etcd } from './etcd.js';
 import { LivedInServer } from './lived-in/lived-in.js';
@@ -90,16 +90,6 @@ export class Sandbox {
     this.services.push(service);
     await (wait ? service.start() : service.spawn());
     return service;
-  }
-
-  /** Gives a cluster garbage collection and lets its namespaces be deleted. */
-  startControllerManager(cluster: Cluster): Promise<Program> {
-    return this.startProgram('kube-controller-manager', [
-      `--kubeconfig=${cluster.kubeconfigFile}`,
-      '--controllers=garbage-collector-controller,namespace-controller',
-      '--leader-elect=false',
-      '--secure-port=0',
-    ]);
   }
 
   /** Any other server. Use `waitUntil` on the result to know when it is up. */

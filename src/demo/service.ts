@@ -10,7 +10,7 @@ export function fleetcast(args: string[], options?: CommandOptions): Promise<Com
   return runCommand(process.execPath, [MAIN, ...args], options);
 }
 
-export interface ServiceLaunch {
+interface ServiceLaunch {
   port: number;
   env: NodeJS.ProcessEnv;
   nodeArgs: string[];

@@ -9,7 +9,7 @@ import { type Format, note, printData, say } from '../output.js';
 import type { CliSession } from '../session.js';
 import { findTarget } from '../targets.js';
 
-export interface DiffCommandOptions {
+interface DiffCommandOptions {
   filename?: string[];
   recursive?: boolean;
   cluster?: string;

@@ -6,7 +6,7 @@ import { IMPORT_ANNOTATION, IMPORTED_FROM_ANNOTATION, JOINED_LABEL } from '../..
 import { plainHash } from '../../core/model/marks.js';
 import { invalidLabelIn } from '../../core/placement/selector.js';
 import { ignoring } from '../../kube/errors.js';
-import { type Endpoint, memberEndpoint, secretEndpoint } from '../../kube/kubeconfig.js';
+import { attempt, type Endpoint, memberEndpoint, secretEndpoint } from '../../kube/kubeconfig.js';
 import { clusterIdOf } from '../../member/client.js';
 import { currentCondition, memberStatusOf, describeCondition } from './clusters.js';
 import { CommandError } from '../command-error.js';
@@ -14,7 +14,7 @@ import { ACCOUNT_NAMESPACE, MemberAccess, type MemberOptions, onMember } from '.
 import { note, say, yamlOf } from '../output.js';
 import { type CliSession, poll } from '../session.js';
 
-export interface JoinOptions extends MemberOptions {
+interface JoinOptions extends MemberOptions {
   memberServer?: string;
   namespaces?: string;
   allNamespaces?: boolean;
@@ -108,14 +108,6 @@ async function checkIdentity(
   return clusterId;
 }
 
-function serverIn(secret: KubeObject, key: string): string | undefined {
-  try {
-    return secretEndpoint(secret, key).server;
-  } catch {
-    return undefined;
-  }
-}
-
 async function untilReady(session: CliSession, name: string, timeoutMs: number, moved: boolean): Promise<void> {
   const isReady = (member: KubeObject): boolean => currentCondition(member, 'Ready')?.status === 'True';
   // Ready describes the old address until the service has probed the new one.
@@ -202,6 +194,7 @@ export async function join(session: CliSession, options: JoinOptions, [name = ''
   say(`secret/${secretRef.name} in ${namespace} on the hub holds its token${server ? `, for ${server}` : ''}`);
   await register();
   say(`membercluster/${name} ${existing ? 'configured' : 'created'}`);
-  const moved = earlier !== undefined && serverIn(earlier, secretRef.key) !== memberEndpoint(kubeconfig).server;
+  const earlierServer = earlier && attempt(() => secretEndpoint(earlier, secretRef.key).server);
+  const moved = earlier !== undefined && earlierServer !== memberEndpoint(kubeconfig).server;
   if (options.timeout > 0) await untilReady(session, name, options.timeout, moved);
 }

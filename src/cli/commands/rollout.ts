@@ -39,7 +39,7 @@ function stageRows({ status }: OwnerView, rollout: RolloutStatus): Text[][] {
   });
 }
 
-export interface RolloutStatusOptions {
+interface RolloutStatusOptions {
   watch?: boolean;
   timeout?: number;
   output?: Format;

@@ -6,7 +6,7 @@ import { type Format, note, printData, stateText, Table, type Text } from '../ou
 import type { CliSession } from '../session.js';
 import { acrossKinds } from '../targets.js';
 
-export interface SourcesOptions {
+interface SourcesOptions {
   allNamespaces?: boolean;
   selector?: string;
   output?: Format;

@@ -19,7 +19,7 @@ import {
 } from '../status-view.js';
 import { acrossKinds, findTarget, nameOf, type CommandTarget } from '../targets.js';
 
-export interface StatusOptions {
+interface StatusOptions {
   allNamespaces?: boolean;
   selector?: string;
   cluster?: string;

@@ -7,7 +7,7 @@ import { CommandError } from '../command-error.js';
 import { confirm, counted, type Format, note, printData, say, Table } from '../output.js';
 import type { CliSession } from '../session.js';
 
-export interface StraysOptions {
+interface StraysOptions {
   delete?: boolean;
   yes?: boolean;
   owner?: string;
@@ -15,6 +15,10 @@ export interface StraysOptions {
 }
 
 const MEMBERS_AT_ONCE = 8;
+
+function rowOf({ member, kind, namespace = '-', name, owner, why = '' }: HeldCopy & { member: string }): string[] {
+  return [member, kind, namespace, name, owner, why];
+}
 
 export async function strays(session: CliSession, options: StraysOptions, names: string[]): Promise<void> {
   const installation = await session.installation(options.delete ? 'write' : 'read');
@@ -51,18 +55,7 @@ export async function strays(session: CliSession, options: StraysOptions, names:
 
   if (options.output) printData(options.output, { items });
   else if (items.length === 0 && errors === 0) note('No strays found.');
-  else {
-    new Table(['MEMBER', 'KIND', 'NAMESPACE', 'NAME', 'OWNER', 'WHY']).print(
-      items.map(({ member, kind, namespace = '-', name, owner, why = '' }) => [
-        member,
-        kind,
-        namespace,
-        name,
-        owner,
-        why,
-      ]),
-    );
-  }
+  else new Table(['MEMBER', 'KIND', 'NAMESPACE', 'NAME', 'OWNER', 'WHY']).print(items.map(rowOf));
   if (options.delete && items.length > 0) {
     await confirm(`Delete ${counted(items.length, 'object')}?`, options.yes);
     for (const { member, ...copy } of items) {

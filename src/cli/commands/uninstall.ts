@@ -12,7 +12,7 @@ import { confirm, counted, note, say } from '../output.js';
 import { type CliSession, poll } from '../session.js';
 import { nameOf } from '../targets.js';
 
-export interface UninstallOptions {
+interface UninstallOptions {
   keepCrds?: boolean;
   yes?: boolean;
   timeout: number;

@@ -11,7 +11,7 @@ import { MemberAccess, type MemberOptions, onMember } from '../member-access.js'
 import { counted, note, say } from '../output.js';
 import { type CliSession, poll } from '../session.js';
 
-export interface UnjoinOptions extends MemberOptions {
+interface UnjoinOptions extends MemberOptions {
   drain?: boolean;
   orphan?: boolean;
   timeout: number;

@@ -43,7 +43,8 @@ export class Tour {
     await this.kubectl('apply', '-f', 'examples/multicluster-secret.yaml');
     await this.waitUntilReady('multiclustersecret/database');
     for (const name of MEMBERS) await this.kubectl('--context', name, 'get', 'secret', 'database', '--no-headers');
-    await this.showMembersOf('multiclustersecret/database');
+    const eachMember = '{range .status.clusters[*]}{.name}{"\\t"}{.state}{"\\t"}{.message}{"\\n"}{end}';
+    await this.kubectl('get', 'multiclustersecret/database', '-o', `jsonpath=${eachMember}`);
   }
 
   private async repairCopy(): Promise<void> {
@@ -101,11 +102,6 @@ export class Tour {
 
   private waitFor(state: string, ...objects: string[]): Promise<void> {
     return this.kubectl('wait', `--for=${state}`, '--timeout=55s', ...objects);
-  }
-
-  private showMembersOf(owner: string): Promise<void> {
-    const eachMember = '{range .status.clusters[*]}{.name}{"\\t"}{.state}{"\\t"}{.message}{"\\n"}{end}';
-    return this.kubectl('get', owner, '-o', `jsonpath=${eachMember}`);
   }
 
   private kubectl(...args: string[]): Promise<void> {

@@ -7,7 +7,7 @@ import { parseKubeconfig, select, type Kubeconfig, type Selection } from './docu
 import { connectionOf, embeddedPem, KubeconfigError, textOf, type Endpoint, type Fields } from './endpoint.js';
 import { credentialSource } from './credentials.js';
 
-export interface HubOptions {
+interface HubOptions {
   kubeconfig?: string;
   context?: string;
   /** Where the pod's service account is mounted, if not in the usual place. */
