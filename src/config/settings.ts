@@ -81,39 +81,21 @@ export const environmentSchema = z.object({
 /** A fault in how the process was set up. Its message is one sentence that says what to do. */
 export class SetupError extends Error {}
 
-export class Settings {
-  readonly redisUrl: string;
-  readonly redisCaFile: string | undefined;
-  readonly host: string;
-  readonly port: number;
-  readonly tls: { certFile: string; keyFile: string } | undefined;
-  /** Requests a second, for each caller of the admin API. */
-  readonly apiRate: number;
-  readonly namespace: string;
-  readonly hubId: string;
-  readonly logLevel: string;
-  readonly paused: boolean;
-  readonly localDelivery: boolean;
-  readonly unreachableMs: number;
-  readonly deletionTimeoutMs: number;
-  /** Absent while the deletion brake is off. */
-  readonly brake: { copies: number; percent: number } | undefined;
-  readonly startupTimeoutMs: number;
-  readonly memberConcurrency: number;
-  readonly memberQps: number;
-  readonly maxCopiesPerMember: number;
-  readonly maxConsumers: number;
-  readonly clusterApiNamespaces: string[];
-  readonly argoCdNamespaces: string[];
-  readonly execPlugins: ExecPlugin[];
-  /** Empty: every host. */
-  readonly sourceHosts: string[];
-  readonly artifactPort: number;
-  readonly artifactUrl: string | undefined;
-  readonly artifactDir: string;
-  /** The folder is temporary, and is deleted when this process stops. */
-  readonly artifactDirIsOwn: boolean;
-  readonly maxArtifactBytes: number;
+function tlsFiles(certFile?: string, keyFile?: string): { certFile: string; keyFile: string } | undefined {
+  if (!certFile !== !keyFile) {
+    throw new SetupError('Set both FLEETCAST_TLS_CERT_FILE and FLEETCAST_TLS_KEY_FILE, or neither.');
+  }
+  return certFile && keyFile ? { certFile, keyFile } : undefined;
+}
+
+/** By port, since replicas on one machine must not collect each other's files. */
+function defaultArtifactDir(port: number): string {
+  return join(tmpdir(), `fleetcast-artifacts-${port || `pid-${process.pid}`}`);
+}
+
+/** A base class, so that the variables are parsed before the fields of `Settings` read them. */
+class Environment {
+  protected readonly env: z.output<typeof environmentSchema>;
 
   constructor(environment: NodeJS.ProcessEnv) {
     const given = Object.fromEntries(Object.entries(environment).filter(([, value]) => value !== ''));
@@ -122,41 +104,43 @@ export class Settings {
       const faults = parsed.error.issues.map((issue) => `${issue.path.join('.')} (${issue.message})`);
       throw new SetupError(`Correct the setting ${faults.join(' and ')}.`);
     }
-    const env = parsed.data;
-    this.redisUrl = env.REDIS_URL;
-    this.redisCaFile = env.FLEETCAST_REDIS_CA_FILE;
-    this.host = env.FLEETCAST_HOST;
-    this.port = env.FLEETCAST_PORT;
-    const { FLEETCAST_TLS_CERT_FILE: certFile, FLEETCAST_TLS_KEY_FILE: keyFile } = env;
-    if (!certFile !== !keyFile) {
-      throw new SetupError('Set both FLEETCAST_TLS_CERT_FILE and FLEETCAST_TLS_KEY_FILE, or neither.');
-    }
-    this.tls = certFile && keyFile ? { certFile, keyFile } : undefined;
-    this.apiRate = env.FLEETCAST_API_RATE;
-    this.namespace = env.FLEETCAST_NAMESPACE;
-    this.hubId = env.FLEETCAST_HUB_ID;
-    this.logLevel = env.FLEETCAST_LOG_LEVEL;
-    this.paused = env.FLEETCAST_PAUSED;
-    this.localDelivery = env.FLEETCAST_LOCAL_DELIVERY;
-    this.unreachableMs = env.FLEETCAST_UNREACHABLE_SECONDS * 1000;
-    this.deletionTimeoutMs = env.FLEETCAST_DELETION_TIMEOUT_SECONDS * 1000;
-    const brake = { copies: env.FLEETCAST_DELETION_BRAKE_COPIES, percent: env.FLEETCAST_DELETION_BRAKE_PERCENT };
-    this.brake = env.FLEETCAST_DELETION_BRAKE ? brake : undefined;
-    this.startupTimeoutMs = env.FLEETCAST_STARTUP_TIMEOUT_SECONDS * 1000;
-    this.memberConcurrency = env.FLEETCAST_MEMBER_CONCURRENCY;
-    this.memberQps = env.FLEETCAST_MEMBER_QPS;
-    this.maxCopiesPerMember = env.FLEETCAST_MAX_COPIES_PER_MEMBER;
-    this.maxConsumers = env.FLEETCAST_MAX_CONSUMERS;
-    this.clusterApiNamespaces = env.FLEETCAST_IMPORT_CLUSTER_API_NAMESPACES;
-    this.argoCdNamespaces = env.FLEETCAST_IMPORT_ARGOCD_NAMESPACES;
-    this.execPlugins = env.FLEETCAST_EXEC_PLUGINS;
-    this.sourceHosts = env.FLEETCAST_SOURCE_HOSTS;
-    this.artifactPort = env.FLEETCAST_ARTIFACT_PORT;
-    this.artifactUrl = env.FLEETCAST_ARTIFACT_URL;
-    // By port, since replicas on one machine must not collect each other's files.
-    const folder = `fleetcast-artifacts-${this.artifactPort || `pid-${process.pid}`}`;
-    this.artifactDir = resolve(env.FLEETCAST_ARTIFACT_DIR ?? join(tmpdir(), folder));
-    this.artifactDirIsOwn = this.artifactPort === 0 && env.FLEETCAST_ARTIFACT_DIR === undefined;
-    this.maxArtifactBytes = env.FLEETCAST_MAX_ARTIFACT_MIB * 2 ** 20;
+    this.env = parsed.data;
   }
+}
+
+export class Settings extends Environment {
+  readonly redisUrl = this.env.REDIS_URL;
+  readonly redisCaFile = this.env.FLEETCAST_REDIS_CA_FILE;
+  readonly host = this.env.FLEETCAST_HOST;
+  readonly port = this.env.FLEETCAST_PORT;
+  readonly tls = tlsFiles(this.env.FLEETCAST_TLS_CERT_FILE, this.env.FLEETCAST_TLS_KEY_FILE);
+  /** Requests a second, for each caller of the admin API. */
+  readonly apiRate = this.env.FLEETCAST_API_RATE;
+  readonly namespace = this.env.FLEETCAST_NAMESPACE;
+  readonly hubId = this.env.FLEETCAST_HUB_ID;
+  readonly logLevel = this.env.FLEETCAST_LOG_LEVEL;
+  readonly paused = this.env.FLEETCAST_PAUSED;
+  readonly localDelivery = this.env.FLEETCAST_LOCAL_DELIVERY;
+  readonly unreachableMs = this.env.FLEETCAST_UNREACHABLE_SECONDS * 1000;
+  readonly deletionTimeoutMs = this.env.FLEETCAST_DELETION_TIMEOUT_SECONDS * 1000;
+  /** Absent while the deletion brake is off. */
+  readonly brake = this.env.FLEETCAST_DELETION_BRAKE
+    ? { copies: this.env.FLEETCAST_DELETION_BRAKE_COPIES, percent: this.env.FLEETCAST_DELETION_BRAKE_PERCENT }
+    : undefined;
+  readonly startupTimeoutMs = this.env.FLEETCAST_STARTUP_TIMEOUT_SECONDS * 1000;
+  readonly memberConcurrency = this.env.FLEETCAST_MEMBER_CONCURRENCY;
+  readonly memberQps = this.env.FLEETCAST_MEMBER_QPS;
+  readonly maxCopiesPerMember = this.env.FLEETCAST_MAX_COPIES_PER_MEMBER;
+  readonly maxConsumers = this.env.FLEETCAST_MAX_CONSUMERS;
+  readonly clusterApiNamespaces = this.env.FLEETCAST_IMPORT_CLUSTER_API_NAMESPACES;
+  readonly argoCdNamespaces = this.env.FLEETCAST_IMPORT_ARGOCD_NAMESPACES;
+  readonly execPlugins = this.env.FLEETCAST_EXEC_PLUGINS;
+  /** Empty: every host. */
+  readonly sourceHosts = this.env.FLEETCAST_SOURCE_HOSTS;
+  readonly artifactPort = this.env.FLEETCAST_ARTIFACT_PORT;
+  readonly artifactUrl = this.env.FLEETCAST_ARTIFACT_URL;
+  readonly artifactDir = resolve(this.env.FLEETCAST_ARTIFACT_DIR ?? defaultArtifactDir(this.artifactPort));
+  /** The folder is temporary, and is deleted when this process stops. */
+  readonly artifactDirIsOwn = this.artifactPort === 0 && this.env.FLEETCAST_ARTIFACT_DIR === undefined;
+  readonly maxArtifactBytes = this.env.FLEETCAST_MAX_ARTIFACT_MIB * 2 ** 20;
 }
