@@ -3,18 +3,7 @@ import type { HealthCheckSpec } from '../../api/v1alpha1/propagation.js';
 import { Budget, evaluate, ExpressionError } from '../cel/expression.js';
 import { byConventions } from '../known-kinds/health.js';
 import { knownKindOf } from '../known-kinds/known-kinds.js';
-import {
-  conditionOf,
-  explained,
-  HEALTHY,
-  isOfEarlierGeneration,
-  lagsBehind,
-  notObserved,
-  progressing,
-  unhealthy,
-  withCurrentConditions,
-  type Health,
-} from './observed.js';
+import { conditionOf, HEALTHY, isOfEarlierGeneration, lagsBehind, notObserved, progressing, unhealthy, withCurrentConditions, type Health } from './observed.js';
 import { redact, secretValuesOf } from '../secrets/redact.js';
 import { blanked, mayHoldSecrets } from '../secrets/secret-fields.js';
 
@@ -43,13 +32,13 @@ function judged(object: KubeObject, checks: readonly HealthCheckSpec[], budget: 
 function byCheck(object: KubeObject, check: HealthCheckSpec, budget: Budget): Health {
   const ownWords = conditionOf(object, 'Ready') ?? object.status;
   const failed = check.failed ? answer(check.failed, object, budget) : false;
-  if (failed === true) return unhealthy(explained('its health check reports a failure', ownWords));
+  if (failed === true) return unhealthy('its health check reports a failure', ownWords);
   // Controllers set a failure field only on failure, so its absence leaves the answer to `healthy`.
   if (failed !== false && failed.kind !== 'missing') return broken('failed', failed);
 
   const healthy = answer(check.healthy, object, budget);
   if (healthy === true) return HEALTHY;
-  if (healthy === false) return progressing(explained('its health check does not pass yet', ownWords));
+  if (healthy === false) return progressing('its health check does not pass yet', ownWords);
   if (healthy.kind === 'missing') return progressing(`its health check does not pass yet: ${healthy.message}`);
   return broken('healthy', healthy);
 }

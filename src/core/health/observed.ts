@@ -5,12 +5,18 @@ export type Health =
 
 export const HEALTHY: Health = { state: 'Healthy' };
 
-export function progressing(message: string): Health {
-  return { state: 'Progressing', message };
+/** Appends the `reason` and `message` of a condition, or the like, to a summary. */
+function explained(summary: string, source: unknown): string {
+  const words = [fieldAt(source, 'reason'), fieldAt(source, 'message')];
+  return [summary, ...words.filter((word) => typeof word === 'string' && word !== '')].join(': ');
 }
 
-export function unhealthy(message: string): Health {
-  return { state: 'Unhealthy', message };
+export function progressing(summary: string, source?: unknown): Health {
+  return { state: 'Progressing', message: explained(summary, source) };
+}
+
+export function unhealthy(summary: string, source?: unknown): Health {
+  return { state: 'Unhealthy', message: explained(summary, source) };
 }
 
 /** The value at a dotted path. A custom resource's status can have any shape, so nothing is assumed. */
@@ -34,12 +40,6 @@ export function conditionOf(object: KubeObject, type: string): Condition | undef
 
 export function isTrue(object: KubeObject, type: string): boolean {
   return conditionOf(object, type)?.status === 'True';
-}
-
-/** Appends the `reason` and `message` of a condition, or the like, to a summary. */
-export function explained(summary: string, source: unknown): string {
-  const words = [fieldAt(source, 'reason'), fieldAt(source, 'message')];
-  return [summary, ...words.filter((word) => typeof word === 'string' && word !== '')].join(': ');
 }
 
 /** The `observedGeneration` of a status or condition. Some controllers write it as a string. */

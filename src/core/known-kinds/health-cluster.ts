@@ -1,14 +1,5 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import {
-  conditionOf,
-  explained,
-  fieldAt,
-  HEALTHY,
-  isTrue,
-  progressing,
-  unhealthy,
-  type Health,
-} from '../health/observed.js';
+import { conditionOf, fieldAt, HEALTHY, isTrue, progressing, unhealthy, type Health } from '../health/observed.js';
 
 /** `autoscaling/v1` has no field for conditions, and serves them here as JSON. */
 const AUTOSCALER_CONDITIONS = 'autoscaling.alpha.kubernetes.io/conditions';
@@ -18,28 +9,28 @@ const BAD_SELECTOR = new Set<unknown>(['InvalidSelector', 'AmbiguousSelector']);
 
 export function apiService(object: KubeObject): Health {
   if (isTrue(object, 'Available')) return HEALTHY;
-  return progressing(explained('it is not available', conditionOf(object, 'Available')));
+  return progressing('it is not available', conditionOf(object, 'Available'));
 }
 
 export function certificateSigningRequest(object: KubeObject): Health {
-  if (isTrue(object, 'Denied')) return unhealthy(explained('it was denied', conditionOf(object, 'Denied')));
-  if (isTrue(object, 'Failed')) return unhealthy(explained('its signer failed', conditionOf(object, 'Failed')));
+  if (isTrue(object, 'Denied')) return unhealthy('it was denied', conditionOf(object, 'Denied'));
+  if (isTrue(object, 'Failed')) return unhealthy('its signer failed', conditionOf(object, 'Failed'));
   if (fieldAt(object, 'status.certificate')) return HEALTHY;
   return progressing(isTrue(object, 'Approved') ? 'its certificate is not issued yet' : 'it is not approved yet');
 }
 
 export function flowSchema(object: KubeObject): Health {
   if (!isTrue(object, 'Dangling')) return HEALTHY;
-  return progressing(explained('its priority level does not exist', conditionOf(object, 'Dangling')));
+  return progressing('its priority level does not exist', conditionOf(object, 'Dangling'));
 }
 
 export function horizontalPodAutoscaler(object: KubeObject): Health {
   const autoscaler = withAnnotatedConditions(object);
   const able = conditionOf(autoscaler, 'AbleToScale');
-  if (able?.status === 'False') return progressing(explained('it cannot scale its target', able));
+  if (able?.status === 'False') return progressing('it cannot scale its target', able);
   const active = conditionOf(autoscaler, 'ScalingActive');
   const isLost = active?.status === 'False' && BAD_SELECTOR.has(active.reason);
-  return isLost ? progressing(explained('it cannot select its pods', active)) : HEALTHY;
+  return isLost ? progressing('it cannot select its pods', active) : HEALTHY;
 }
 
 function withAnnotatedConditions(autoscaler: KubeObject): KubeObject {
@@ -55,5 +46,5 @@ function withAnnotatedConditions(autoscaler: KubeObject): KubeObject {
 /** A budget that allows no disruption is doing its job, unless its controller could not count the pods. */
 export function podDisruptionBudget(object: KubeObject): Health {
   const allowed = conditionOf(object, 'DisruptionAllowed');
-  return allowed?.reason === 'SyncFailed' ? progressing(explained('it blocks every eviction', allowed)) : HEALTHY;
+  return allowed?.reason === 'SyncFailed' ? progressing('it blocks every eviction', allowed) : HEALTHY;
 }

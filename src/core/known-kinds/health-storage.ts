@@ -1,14 +1,5 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import {
-  conditionOf,
-  explained,
-  fieldAt,
-  HEALTHY,
-  isTrue,
-  progressing,
-  unhealthy,
-  type Health,
-} from '../health/observed.js';
+import { conditionOf, fieldAt, HEALTHY, isTrue, progressing, unhealthy, type Health } from '../health/observed.js';
 
 /** Earlier versions of Kubernetes say `Failed` for `Infeasible`. */
 const RESIZE_REFUSED = new Set<unknown>([
@@ -26,24 +17,24 @@ export function boundClaim(object: KubeObject): Health {
   const modification = fieldAt(object, 'status.modifyVolumeStatus.status');
 
   if (RESIZE_REFUSED.has(fieldAt(object, 'status.allocatedResourceStatuses.storage')))
-    return unhealthy(explained('its volume cannot be resized', resizeError));
+    return unhealthy('its volume cannot be resized', resizeError);
   if (modification === 'Infeasible')
-    return unhealthy(explained('its volume cannot be modified', errorOf('ModifyVolumeError')));
+    return unhealthy('its volume cannot be modified', errorOf('ModifyVolumeError'));
   // The file system grows only once a pod mounts it, which may be never.
   if (resizeError || (isTrue(object, 'Resizing') && !isTrue(object, 'FileSystemResizePending')))
-    return progressing(explained('its volume is being resized', resizeError));
+    return progressing('its volume is being resized', resizeError);
   return modification
-    ? progressing(explained('its volume is not modified yet', errorOf('ModifyVolumeError')))
+    ? progressing('its volume is not modified yet', errorOf('ModifyVolumeError'))
     : HEALTHY;
 }
 
 export function persistentVolume(object: KubeObject): Health {
   if (fieldAt(object, 'status.phase') !== 'Failed') return HEALTHY;
-  return unhealthy(explained('it could not be reclaimed', object.status));
+  return unhealthy('it could not be reclaimed', object.status);
 }
 
 /** The attacher tries again after an error. */
 export function volumeAttachment(object: KubeObject): Health {
   if (fieldAt(object, 'status.attached') === true) return HEALTHY;
-  return progressing(explained('it is not attached', fieldAt(object, 'status.attachError')));
+  return progressing('it is not attached', fieldAt(object, 'status.attachError'));
 }

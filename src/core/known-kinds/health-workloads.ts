@@ -1,17 +1,6 @@
 import type { KubeObject } from '../../api/kubernetes.js';
 import { FIELD_MANAGER } from '../../api/marks.js';
-import {
-  conditionOf,
-  explained,
-  fieldAt,
-  HEALTHY,
-  isTrue,
-  notObserved,
-  numberAt,
-  progressing,
-  unhealthy,
-  type Health,
-} from '../health/observed.js';
+import { conditionOf, fieldAt, HEALTHY, isTrue, notObserved, numberAt, progressing, unhealthy, type Health } from '../health/observed.js';
 import type { HealthRule } from './health.js';
 
 /** A workload's controller always sets `observedGeneration`, so a status without it is not current. */
@@ -80,8 +69,8 @@ export function deployment(object: KubeObject): Health {
   if (progress?.reason === 'ProgressDeadlineExceeded') {
     // After a return to an earlier template, the controller keeps the condition until the failed pods have gone.
     const isLeftOver = hasOldReplicas(object) && progressSinceApply(object) <= 0;
-    if (isLeftOver) return progressing(explained('it has not moved since an earlier rollout failed', progress));
-    return unhealthy(explained('the rollout failed', progress));
+    if (isLeftOver) return progressing('it has not moved since an earlier rollout failed', progress);
+    return unhealthy('the rollout failed', progress);
   }
   if (isAutoscaledAndAvailable(object)) return HEALTHY;
   const wanted = numberAt(object, 'spec.replicas', 1);
@@ -91,7 +80,7 @@ export function deployment(object: KubeObject): Health {
     shortfall(object, 'availableReplicas', wanted, 'replicas are available');
   if (!gap) return HEALTHY;
   if (fieldAt(object, 'spec.paused') === true) return progressing(`${gap}: the rollout is paused`);
-  return progressing(isTrue(object, 'ReplicaFailure') ? explained(gap, conditionOf(object, 'ReplicaFailure')) : gap);
+  return progressing(gap, isTrue(object, 'ReplicaFailure') ? conditionOf(object, 'ReplicaFailure') : undefined);
 }
 
 export function statefulSet(object: KubeObject): Health {
@@ -114,7 +103,7 @@ export function statefulSet(object: KubeObject): Health {
 /** Also for a ReplicationController. A refusal of its pods by a quota or a webhook may be temporary. */
 export function replicaSet(object: KubeObject): Health {
   if (isTrue(object, 'ReplicaFailure'))
-    return progressing(explained('it cannot create or delete a pod', conditionOf(object, 'ReplicaFailure')));
+    return progressing('it cannot create or delete a pod', conditionOf(object, 'ReplicaFailure'));
   const wanted = numberAt(object, 'spec.replicas', 1);
   const gap = surplus(object, wanted) ?? shortfall(object, 'availableReplicas', wanted, 'replicas are available');
   return gap ? progressing(gap) : HEALTHY;
