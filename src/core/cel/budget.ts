@@ -26,12 +26,14 @@ export type ExpressionFault = 'syntax' | 'missing' | 'limit' | 'evaluation' | 's
 /** The message is one line. It may quote the expression, and never quotes a variable's value. */
 export class ExpressionError extends Error {
   override readonly name = 'ExpressionError';
-  readonly kind: ExpressionFault;
 
-  constructor(kind: ExpressionFault, message: string) {
+  constructor(readonly kind: ExpressionFault, message: string) {
     super(message.replace(/[\s\p{Cc}]+/gu, ' '));
-    this.kind = kind;
   }
+}
+
+export function checkLimit(amount: number, limit: number, excess: string, unit: string): void {
+  if (amount > limit) throw new ExpressionError('limit', `${excess} than the limit of ${limit} ${unit}`);
 }
 
 /** Counts work, never time, so an expression that passes once passes on every replica and under any load. */
@@ -41,9 +43,7 @@ export class Budget {
 
   spend(steps: number): void {
     this.steps += steps;
-    if (this.steps > EXPRESSION_LIMITS.cost) {
-      throw new ExpressionError('limit', `evaluation takes more than the limit of ${EXPRESSION_LIMITS.cost} steps`);
-    }
+    checkLimit(this.steps, EXPRESSION_LIMITS.cost, 'evaluation takes more', 'steps');
   }
 
   spendOnText(characters: number): void {
@@ -52,17 +52,10 @@ export class Budget {
 
   produce(characters: number): void {
     this.produced += characters;
-    if (this.produced > EXPRESSION_LIMITS.resultSize) {
-      throw new ExpressionError(
-        'limit',
-        `the result is larger than the limit of ${EXPRESSION_LIMITS.resultSize} characters`,
-      );
-    }
+    checkLimit(this.produced, EXPRESSION_LIMITS.resultSize, 'the result is larger', 'characters');
   }
 }
 
 export function checkDepth(depth: number): void {
-  if (depth > EXPRESSION_LIMITS.valueDepth) {
-    throw new ExpressionError('limit', `a value nests deeper than the limit of ${EXPRESSION_LIMITS.valueDepth} levels`);
-  }
+  checkLimit(depth, EXPRESSION_LIMITS.valueDepth, 'a value nests deeper', 'levels');
 }

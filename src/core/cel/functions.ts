@@ -1,6 +1,6 @@
 import { Optional } from '@marcbachmann/cel-js';
 import { RE2JS } from 're2js';
-import { EXPRESSION_LIMITS, ExpressionError, type Budget } from './budget.js';
+import { type Budget, checkLimit, EXPRESSION_LIMITS, ExpressionError } from './budget.js';
 import { operate } from './library.js';
 import { equal, hasEntry, isMap, keysOf, operandOf, STEPS_TO_FORMAT } from './values.js';
 
@@ -78,12 +78,7 @@ function compiled(pattern: string, budget: Budget): RE2JS {
   patterns.set(budget, known);
   let regex = known.get(pattern);
   if (regex) return regex;
-  if (pattern.length > EXPRESSION_LIMITS.patternLength) {
-    throw new ExpressionError(
-      'limit',
-      `a regular expression is longer than the limit of ${EXPRESSION_LIMITS.patternLength} characters`,
-    );
-  }
+  checkLimit(pattern.length, EXPRESSION_LIMITS.patternLength, 'a regular expression is longer', 'characters');
   budget.spend(costToCompile(pattern));
   try {
     regex = RE2JS.compile(pattern);

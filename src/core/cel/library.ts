@@ -1,5 +1,5 @@
 import { Environment, EvaluationError, ParseError, type ASTNode, type ParseResult } from '@marcbachmann/cel-js';
-import { EXPRESSION_LIMITS, ExpressionError } from './budget.js';
+import { checkLimit, EXPRESSION_LIMITS, ExpressionError } from './budget.js';
 
 const CACHED_PROGRAMS = 500;
 
@@ -27,12 +27,7 @@ function programOf(source: string): ParseResult {
 }
 
 export function parse(expression: string): ASTNode {
-  if (expression.length > EXPRESSION_LIMITS.length) {
-    throw new ExpressionError(
-      'limit',
-      `the expression is longer than the limit of ${EXPRESSION_LIMITS.length} characters`,
-    );
-  }
+  checkLimit(expression.length, EXPRESSION_LIMITS.length, 'the expression is longer', 'characters');
   try {
     return programOf(expression).ast;
   } catch (error) {

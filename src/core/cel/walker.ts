@@ -18,12 +18,9 @@ const LONGEST_QUOTE = 120;
  * so it gets single operations on scalars, while lists, maps and control flow are handled here.
  */
 export class Walker {
-  private readonly budget: Budget;
   private depth = 0;
 
-  constructor(budget: Budget) {
-    this.budget = budget;
-  }
+  constructor(private readonly budget: Budget) {}
 
   run(node: ASTNode, scope: Scope): unknown {
     this.budget.spend(1);

@@ -2,6 +2,7 @@ import { Budget, checkDepth, ExpressionError, type ExpressionFault } from '../ce
 import { BINARY_CAUSE } from '../cel/values.js';
 import { evaluate, yieldsMap } from '../cel/expression.js';
 import { type JsonObject, mapValues } from '../model/json.js';
+import type { Path } from '../merge/field-set.js';
 
 const OPEN = '${{';
 const CLOSE = '}}';
@@ -14,8 +15,6 @@ const QUIET_CAUSES: Record<ExpressionFault, string> = {
   secret: 'a secret value may be written only into the values of a Secret',
   binary: BINARY_CAUSE,
 };
-
-export type Path = readonly (string | number)[];
 
 /** What of a field may be secret: nothing, the field, or the values of the map that it holds. */
 export type Clearance = 'none' | 'value' | 'entries';

@@ -1,7 +1,8 @@
 import { isSecret, type KubeObject } from '../../api/kubernetes.js';
 import type { Override } from '../../api/v1alpha1/propagation.js';
 import { stepsOf } from '../model/json.js';
-import type { Clearance, Path } from '../render/substitute.js';
+import type { Clearance } from '../render/substitute.js';
+import type { Path } from '../merge/field-set.js';
 
 /** Where in a value that is being substituted a secret may be written. */
 export type Clearances = (path: Path) => Clearance;
