@@ -8,8 +8,9 @@ import { ownerStatus } from './v1alpha1/status.js';
 
 type Schema = Record<string, unknown>;
 
-/** Rewrites one JSON Schema node into the subset that Kubernetes calls structural. */
-function makeStructural(node: Schema): void {
+/** Rewrites a JSON Schema into the subset that Kubernetes calls structural. */
+function structural(schema: Schema): Schema {
+  const node = { ...schema };
   delete node.propertyNames;
   if (node.maximum === Number.MAX_SAFE_INTEGER) delete node.maximum;
   if (node.minimum === Number.MIN_SAFE_INTEGER) delete node.minimum;
@@ -24,18 +25,13 @@ function makeStructural(node: Schema): void {
   } else if (!node.type) {
     Object.assign(node, { 'x-kubernetes-preserve-unknown-fields': true, nullable: true });
   }
-}
-
-function structural(node: Schema): Schema {
-  const result = { ...node };
-  makeStructural(result);
-  if (result.items) result.items = structural(result.items as Schema);
-  if (result.additionalProperties) result.additionalProperties = structural(result.additionalProperties as Schema);
-  if (result.properties) {
-    const fields = Object.entries(result.properties as Record<string, Schema>);
-    result.properties = Object.fromEntries(fields.map(([name, field]) => [name, structural(field)]));
+  if (node.items) node.items = structural(node.items as Schema);
+  if (node.additionalProperties) node.additionalProperties = structural(node.additionalProperties as Schema);
+  if (node.properties) {
+    const fields = Object.entries(node.properties as Record<string, Schema>);
+    node.properties = Object.fromEntries(fields.map(([name, field]) => [name, structural(field)]));
   }
-  return result;
+  return node;
 }
 
 function schemaOf(type: z.ZodType): Schema {

@@ -85,6 +85,10 @@ export function timestampOf(ms: number): string {
   return new Date(ms).toISOString().replace(/\.\d+/, '');
 }
 
+export function withMetadata(object: KubeObject, fields: Partial<ObjectMeta>): KubeObject {
+  return { ...object, metadata: { ...object.metadata, ...fields } };
+}
+
 export function withoutManagedFields(object: KubeObject): KubeObject {
-  return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
+  return withMetadata(object, { managedFields: undefined });
 }

@@ -15,6 +15,10 @@ export type Lookup =
   /** `notServed`: no such kind. `namespaced` and `clusterScoped`: the kind is that, and the query is not. */
   | { state: 'loading' | 'notServed' | 'namespaced' | 'clusterScoped' | 'forbidden' | 'unavailable' };
 
+export function objectsFound(lookup: Lookup | undefined): KubeObject[] {
+  return lookup?.state === 'found' ? lookup.objects : [];
+}
+
 /** Stored revisions use this key, so its form must not change. */
 export function queryKeyOf({ apiVersion, kind, namespace, name, selector }: Query): string {
   return JSON.stringify([apiVersion, kind, namespace, name, selector?.text]);

@@ -37,16 +37,13 @@ function renderFailed(message: string): Finding {
 }
 
 function selectorProblem({ placement, fanOut, references, overrides, rollout }: Owner): Finding | undefined {
-  const selectors = [placement, fanOut, ...references].map((choice) => choice?.selector);
-  for (const selector of [
-    ...selectors,
+  const selectors = [
+    ...[placement, fanOut, ...references].map((choice) => choice?.selector),
     ...[...overrides, ...(rollout?.stages ?? [])].map(({ clusterSelector }) => clusterSelector),
-  ]) {
-    const invalid = selector && invalidLabelIn(selector);
-    if (invalid !== undefined)
-      return renderFailed(`A selector holds "${invalid}", which is not a valid label key or value`);
-  }
-  return undefined;
+  ];
+  const [invalid] = selectors.flatMap((selector) => (selector && invalidLabelIn(selector)) ?? []);
+  if (invalid === undefined) return undefined;
+  return renderFailed(`A selector holds "${invalid}", which is not a valid label key or value`);
 }
 
 const PROTO = '__proto__';

@@ -1,4 +1,4 @@
-import { groupKindOf, type KubeObject } from '../../api/kubernetes.js';
+import { groupKindOf, isCrd, type KubeObject } from '../../api/kubernetes.js';
 import { HOOK_RUN_ANNOTATION, PRUNE_ANNOTATION } from '../../api/marks.js';
 import { type Health, healthOf } from '../health/health.js';
 import { mergePatch, valueAt } from '../model/json.js';
@@ -73,11 +73,9 @@ export function forRun(object: KubeObject, run: string): KubeObject {
 
 /** As in Helm, a Job or a Pod is done when it has ended, and any other object once it exists. */
 export function hookProgressOf(live: KubeObject): Health {
-  const groupKind = groupKindOf(live);
-  if (groupKind === '/Pod') {
+  if (groupKindOf(live) === '/Pod') {
     const phase = valueAt(live, ['status', 'phase']);
     if (phase !== 'Succeeded' && phase !== 'Failed') return { state: 'Progressing', message: 'it has not completed' };
   }
-  const isAwaited = runsToAnEnd(live) || groupKind === 'apiextensions.k8s.io/CustomResourceDefinition';
-  return isAwaited ? healthOf(live, []) : { state: 'Healthy' };
+  return runsToAnEnd(live) || isCrd(live) ? healthOf(live, []) : { state: 'Healthy' };
 }

@@ -77,8 +77,5 @@ export function sensitiveOutputFields(object: KubeObject): string[][] {
 /** The rule for a kind that has the `data` and `stringData` of a Secret at this path. */
 export function secretDataAt(...path: string[]): (object: KubeObject) => string[][] {
   return (object) =>
-    [
-      [...path, 'data'],
-      [...path, 'stringData'],
-    ].flatMap((field) => entriesAt(object, field.join('.')).map(([key]) => [...field, key]));
+    ['data', 'stringData'].flatMap((field) => entriesAt(object, [...path, field].join('.')).map(([key]) => [...path, field, key]));
 }

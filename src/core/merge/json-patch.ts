@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../api/kubernetes.js';
+import { type KubeObject, withoutManagedFields } from '../../api/kubernetes.js';
 import { CONTROLLER_MARK } from '../render/clean.js';
 import { fieldOf, isObject, isSameJson, valueAt } from '../model/json.js';
 import { type Path, pointerTo } from './field-set.js';
@@ -47,7 +47,7 @@ export function patchBetween(live: KubeObject, after: KubeObject): PatchOperatio
   const { managedFields, ...metadata } = after.metadata;
   return [
     ...preconditions(live),
-    ...changes({ ...live, metadata: { ...live.metadata, managedFields: undefined } }, { ...after, metadata }, []),
+    ...changes(withoutManagedFields(live), { ...after, metadata }, []),
     // Whole, since a write of status reorders it. The API server reads `[]` as no change, and `[{}]` as empty.
     { op: 'add', path: '/metadata/managedFields', value: managedFields?.length ? managedFields : [{}] },
   ];

@@ -1,4 +1,4 @@
-import type { FieldSet, KubeObject, ManagedFieldsEntry } from '../../api/kubernetes.js';
+import { type FieldSet, type KubeObject, type ManagedFieldsEntry, withMetadata } from '../../api/kubernetes.js';
 import { FIELD_MANAGER, LAST_APPLIED_ANNOTATION, LEFT_BY_ANNOTATION } from '../../api/marks.js';
 import { fieldOf, isObject, stepsOf } from '../model/json.js';
 import { hasKey, hasValues, isEmptySet, keyIn, SELF, sharesValue, subtract, union } from './field-set.js';
@@ -113,10 +113,7 @@ function withEntries(object: KubeObject, fields: FieldSet, others: ManagedFields
     fieldsType: 'FieldsV1',
     fieldsV1: fields,
   };
-  return {
-    ...object,
-    metadata: { ...object.metadata, managedFields: isEmptySet(fields) ? others : [entry, ...others] },
-  };
+  return withMetadata(object, { managedFields: isEmptySet(fields) ? others : [entry, ...others] });
 }
 
 /** The object with the `managedFields` that a server-side apply of `fields` would have left. */

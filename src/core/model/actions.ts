@@ -45,13 +45,8 @@ function stageGrants(status: OwnerStatus): Grant[] {
   const rollout = currentRollout(status);
   if (rollout?.waitingFor !== 'Approval' || rollout.stage === undefined) return [];
   const { revision, stage } = rollout;
-  return [
-    {
-      annotation: APPROVE_ANNOTATION,
-      value: stageApproval(revision, stage),
-      what: `revision ${revision} for stage ${stage}`,
-    },
-  ];
+  const what = `revision ${revision} for stage ${stage}`;
+  return [{ annotation: APPROVE_ANNOTATION, value: stageApproval(revision, stage), what }];
 }
 
 function approvalOf({ metadata }: KubeObject, grants: Grant[]): Approval {
@@ -92,7 +87,7 @@ export function ownerRollback(owner: KubeObject, requestId: string, to?: string)
   if (!status.rollout) return { refusal: 'Only an object with spec.rollout has a history to return to.' };
   if (!currentRollout(status))
     return { refusal: 'Its spec cannot be used, so every member is left as it is. Mend that first.' };
-  const { revision, phase, stableRevision, history } = status.rollout;
+  const { revision, phase, stableRevision, history, assignments } = status.rollout;
   const proven = history
     .filter((past) => past.outcome === 'Succeeded' && past.revision !== revision)
     .map((past) => past.revision);
@@ -105,7 +100,7 @@ export function ownerRollback(owner: KubeObject, requestId: string, to?: string)
   if (
     phase === 'RolledBack' &&
     target === stableRevision &&
-    status.rollout.assignments.every((each) => each.revision === target)
+    assignments.every((each) => each.revision === target)
   )
     return { refusal: `It is rolled back to ${target} already.` };
   const annotations = { [ROLLBACK_ANNOTATION]: `${revision}/${target}/${requestId.slice(0, 8)}` };

@@ -1,6 +1,6 @@
 import { createHmac, hash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
-import { groupKindOf, type KubeObject, type Labels } from '../../api/kubernetes.js';
+import { groupKindOf, type KubeObject, type Labels, withMetadata } from '../../api/kubernetes.js';
 import * as names from '../../api/marks.js';
 import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
 import { isBootstrapped } from '../apply/made-by-kubernetes.js';
@@ -85,7 +85,7 @@ export function withMarks(object: KubeObject, marks: MarkSet): KubeObject {
     { ...object.metadata.annotations, ...marks.annotations },
     (_, v) => v !== undefined,
   );
-  return { ...object, metadata: { ...object.metadata, labels, annotations: annotations as Labels } };
+  return withMetadata(object, { labels, annotations: annotations as Labels });
 }
 
 /** The metadata of a merge patch that replaces every mark on a copy with `marks`. */

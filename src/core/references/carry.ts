@@ -1,4 +1,4 @@
-import { groupKindOf, type KubeObject } from '../../api/kubernetes.js';
+import { groupKindOf, type KubeObject, withMetadata } from '../../api/kubernetes.js';
 import { detach } from '../render/clean.js';
 import { isObjectName } from './inputs.js';
 import { referencesOf } from '../known-kinds/known-kinds.js';
@@ -111,15 +111,9 @@ export function carriedFor(objects: readonly Placed[], input: TemplateInput): { 
     const source = copyKeyOf(original);
     const copy = detach(original);
     const shared = { origin: source, version: Number(original.metadata.resourceVersion) };
-    carried.push({
-      template: {
-        label: `the reference to ${describe(original.kind, original.metadata)}`,
-        object: copy,
-        source,
-        shared,
-      },
-      object: { ...copy, metadata: { ...copy.metadata, namespace: need.user.metadata.namespace } },
-    });
+    const label = `the reference to ${describe(original.kind, original.metadata)}`;
+    const object = withMetadata(copy, { namespace: need.user.metadata.namespace });
+    carried.push({ template: { label, object: copy, source, shared }, object });
   }
   return { carried, spared };
 }

@@ -1,4 +1,4 @@
-import { type Lookup, type Query, queryKeyOf } from '../../api/references.js';
+import { type Lookup, objectsFound, type Query, queryKeyOf } from '../../api/references.js';
 import { needsOf } from './carry.js';
 import { circularInputOf } from './input-circles.js';
 import { dataSecretOf } from './inputs.js';
@@ -61,7 +61,7 @@ export class Gatherer {
     if (circular) return { hubObjects: {}, circularInput: circular.variable };
     const inputs = owner.inputs?.length ? lookUp(owner.inputs.map(queryOf), look) : undefined;
     const dataSecrets = Object.values(inputs ?? {})
-      .flatMap((lookup) => (lookup.state === 'found' ? lookup.objects : []))
+      .flatMap(objectsFound)
       .flatMap((object) => dataSecretOf(object) ?? []);
     const named = { hubObjects: lookUp([...owner.references, ...dataSecrets].map(queryOf), look), inputs, source };
     if (!owner.withReferences || !isLoaded(named)) return named;

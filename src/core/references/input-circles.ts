@@ -1,6 +1,6 @@
 import { ownerKind } from '../../api/kinds.js';
 import { groupKindOf } from '../../api/kubernetes.js';
-import type { Lookup, Query } from '../../api/references.js';
+import { type Lookup, objectsFound, type Query } from '../../api/references.js';
 import { adapt } from '../adapters/adapt.js';
 import { queryOf } from './materials.js';
 import { type Input, type Owner, ownerKeyOf } from '../model/model.js';
@@ -19,8 +19,7 @@ export function circularInputOf(owner: Owner, look: (query: Query) => Lookup): I
       if (!kind || groupKindOf(kind) !== groupKindOf(input) || seen.has(key)) continue;
       if (key === owner.key) return true;
       seen.add(key);
-      const lookup = look(queryOf(input));
-      for (const object of lookup.state === 'found' ? lookup.objects : [])
+      for (const object of objectsFound(look(queryOf(input))))
         pending.push(...(adapt(kind, object).inputs ?? []));
     }
     return false;

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import { type Lookup, queryKeyOf } from '../../api/references.js';
+import { type Lookup, objectsFound, queryKeyOf } from '../../api/references.js';
 import { WITHHELD } from '../cel/expression.js';
 import { healthOf } from '../health/health.js';
 import { knownKindOf } from '../known-kinds/known-kinds.js';
@@ -33,7 +33,7 @@ function waiting({ variable }: Input, why: string): RenderError {
 }
 
 function objectFor(input: Input, reference: Reference, lookup: Lookup | undefined, owner: Owner): KubeObject {
-  const [object] = lookup?.state === 'found' ? lookup.objects : [];
+  const [object] = objectsFound(lookup);
   if (object) return object;
   const { reason, message } = missing(reference, lookup ?? { state: 'loading' }, owner);
   // Any other failure needs an edit of the spec or of Fleetcast's RBAC.
@@ -49,8 +49,7 @@ function read(input: Input, owner: Owner, materials: Materials): Record<keyof In
   const reference = dataSecretOf(object);
   const health = healthOf(object, owner.healthChecks);
   if (health.state !== 'Healthy') {
-    const lookup = reference && lookupIn(materials, reference);
-    const values = secretValuesOf(lookup?.state === 'found' ? lookup.objects : []);
+    const values = secretValuesOf(objectsFound(reference && lookupIn(materials, reference)));
     throw waiting(input, `${named}: ${redact(health.message, values)}`);
   }
   if (known.dataSecret && !reference) throw waiting(input, `${named} has no valid ${known.dataSecret}`);

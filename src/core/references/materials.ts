@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../api/kubernetes.js';
+import { type KubeObject, withMetadata } from '../../api/kubernetes.js';
 import { type Lookup, type Query, queryKeyOf } from '../../api/references.js';
 import { isTooDeep } from '../adapters/adapt.js';
 import { detach } from '../render/clean.js';
@@ -42,7 +42,7 @@ export function isLoaded({ hubObjects, inputs = {}, source }: Materials): boolea
 
 /** An input as expressions see it, without the metadata that changes on every write. */
 export function asInput(object: KubeObject): KubeObject {
-  return { ...object, metadata: { ...object.metadata, resourceVersion: undefined, managedFields: undefined } };
+  return withMetadata(object, { resourceVersion: undefined, managedFields: undefined });
 }
 
 function hasherOf(contentOf: (object: KubeObject) => unknown): (lookup: Lookup) => string {

@@ -1,6 +1,7 @@
 import { groupKindOf, isSecret, type KubeObject, type Labels } from '../../api/kubernetes.js';
 import { LAST_APPLIED_ANNOTATION, MARK_PREFIX, PRUNE_ANNOTATION, RESTARTED_ANNOTATION } from '../../api/marks.js';
 import { fieldOf, filterEntries, isObject, type JsonObject, mergePatch, replaceAt } from '../model/json.js';
+import { POD_ANNOTATIONS } from '../restart/restart.js';
 
 export const TRACKING_MARK = new RegExp(
   '^(argocd\\.argoproj\\.io|(kustomize|helm)\\.toolkit\\.fluxcd\\.io|(meta\\.)?helm\\.sh|' +
@@ -108,11 +109,7 @@ export function detach(object: KubeObject): KubeObject {
     annotations: filterEntries(annotations, isOwn),
   };
   // A restart on the hub is not one on the members, where the annotation has a writer of its own.
-  const unrestarted = replaceAt(
-    object,
-    ['spec', 'template', 'metadata', 'annotations', RESTARTED_ANNOTATION],
-    undefined,
-  );
+  const unrestarted = replaceAt(object, [...POD_ANNOTATIONS, RESTARTED_ANNOTATION], undefined);
   return withoutServerFields({ ...(mergePatch(unrestarted, patch ?? {}) as KubeObject), metadata });
 }
 

@@ -5,7 +5,7 @@ import type { Override } from '../../api/v1alpha1/propagation.js';
 import { fieldOf, mergePatch } from '../model/json.js';
 import { MAX_OBJECT_BYTES, MIB } from '../model/limits.js';
 import { type Member, RenderError } from '../model/model.js';
-import { chooses } from '../placement/placement.js';
+import { choiceOf, chooses } from '../placement/placement.js';
 
 export function targets(target: Target | undefined, object: KubeObject): boolean {
   const { apiVersion = object.apiVersion, kind = object.kind, name, namespace } = target ?? {};
@@ -18,8 +18,7 @@ export function targets(target: Target | undefined, object: KubeObject): boolean
 }
 
 export function appliesTo({ clusters, clusterSelector }: Override, member: Member): boolean {
-  if (!clusters && !clusterSelector) return true;
-  return chooses({ names: (clusters ?? []).map(({ name }) => name), selector: clusterSelector }, member);
+  return (!clusters && !clusterSelector) || chooses(choiceOf({ clusters, clusterSelector }), member);
 }
 
 const SECRET_VALUES = /^\/(data|stringData)(\/|$)/;

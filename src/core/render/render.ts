@@ -1,4 +1,4 @@
-import { groupKindOf, isCrd, isSecret, type KubeObject } from '../../api/kubernetes.js';
+import { groupKindOf, isCrd, isSecret, type KubeObject, withMetadata } from '../../api/kubernetes.js';
 import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
 import type { Override } from '../../api/v1alpha1/propagation.js';
 import { carriedFor, type Placed } from '../references/carry.js';
@@ -44,17 +44,13 @@ function fanOutOf({ owner, memberNamespaces }: RenderInput): string[] | undefine
   return all;
 }
 
-function inNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
-  return { ...object, metadata: { ...object.metadata, namespace } };
-}
-
 function spread({ object, source }: Template, fanOut: string[] | undefined, input: RenderInput): KubeObject[] {
   if (input.isNamespaced(object.apiVersion, object.kind) === false) return [object];
-  if (fanOut) return fanOut.map((namespace) => inNamespace(object, namespace));
+  if (fanOut) return fanOut.map((namespace) => withMetadata(object, { namespace }));
   const { targetNamespace } = input.owner;
   // A hub object's own namespace only says where it was read.
   const own = object.metadata.namespace || undefined;
-  return [inNamespace(object, source ? (targetNamespace ?? own) : (own ?? targetNamespace))];
+  return [withMetadata(object, { namespace: source ? (targetNamespace ?? own) : (own ?? targetNamespace) })];
 }
 
 /** Keys applied through `stringData` could never be removed again. */
@@ -121,10 +117,8 @@ function overrider(input: RenderInput, quiet: boolean): (object: KubeObject) => 
 /** The owner's own objects, each in its namespaces and after its overrides. */
 export function* placedObjects(input: RenderInput, fanOut: string[] | undefined): Generator<Placed> {
   const templates = templatesOf(input);
-  const override = overrider(
-    input,
-    templates.some(({ object }) => isSecret(object)),
-  );
+  const hasSecret = templates.some(({ object }) => isSecret(object));
+  const override = overrider(input, hasSecret);
   for (const template of templates) {
     for (const each of spread(template, fanOut, input)) {
       const object = override(each);
@@ -138,37 +132,30 @@ function renderOrThrow(input: RenderInput): Rendered {
   const seen = new Map<string, Template>();
   let bytes = 0;
   const add = ({ template, object }: Placed): void => {
+    const { source, shared, chartPart, createOnly } = template;
     const namespaced = input.isNamespaced(object.apiVersion, object.kind);
-    if (namespaced === false) object = inNamespace(object, undefined);
+    if (namespaced === false) object = withMetadata(object, { namespace: undefined });
     const label = `${template.label} (${describe(object.kind, object.metadata)})`;
     checkTenancy(object, namespaced, label, input);
     object = withoutServerFields(
-      isSecret(object) ? withoutStringData(object, label, Boolean(template.chartPart)) : object,
+      isSecret(object) ? withoutStringData(object, label, Boolean(chartPart)) : object,
     );
 
     const key = copyKeyOf(object);
     // The same object may appear in hooks of different events, and in the chart's body.
-    const slot = template.chartPart === 'hook' ? `${key} ${eventsOf(object).join()}` : key;
+    const slot = chartPart === 'hook' ? `${key} ${eventsOf(object).join()}` : key;
     const twin = seen.get(slot);
     // Two references may well find the same hub object.
-    if (twin?.source !== undefined && twin.source === template.source) return;
+    if (twin?.source !== undefined && twin.source === source) return;
     if (twin) throw new RenderError('RenderFailed', `${label} is also given by ${twin.label}`);
     seen.set(slot, template);
     bytes += sizeOf(object, label);
     checkTotals(seen.size, bytes);
 
-    if (input.member.name === LOCAL && template.source === key) rendered.inPlace.push({ key, object });
-    else if (template.chartPart === 'hook') (rendered.hooks ??= []).push({ key, object, chartPart: 'hook' });
+    if (input.member.name === LOCAL && source === key) rendered.inPlace.push({ key, object });
+    else if (chartPart === 'hook') (rendered.hooks ??= []).push({ key, object, chartPart });
     else if (namespaced === undefined) rendered.unserved.push(object);
-    else
-      rendered.wanted.push({
-        key,
-        object,
-        source: template.source,
-        shared: template.shared,
-        chartPart: template.chartPart,
-        createOnly: template.createOnly,
-      });
+    else rendered.wanted.push({ key, object, source, shared, chartPart, createOnly });
   };
   const own: Placed[] = [];
   for (const placed of placedObjects(input, fanOutOf(input))) {

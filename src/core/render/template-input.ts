@@ -7,17 +7,12 @@ import { type Member, type Owner, RenderError, type Wanted } from '../model/mode
 import type { Clearances } from '../secrets/secret-flow.js';
 import type { ChartRender } from '../charts/chart.js';
 import { substitute } from './substitute.js';
+import { API_VERSION } from '../../api/v1alpha1/common.js';
 
 /** An object before it has a namespace and overrides. */
-export interface Template {
+export interface Template extends Pick<Wanted, 'object' | 'source' | 'shared' | 'chartPart' | 'createOnly'> {
   /** Where it comes from, for messages: `manifests[2]`. */
   label: string;
-  object: KubeObject;
-  /** The key of its hub original, if it has one. */
-  source?: string;
-  shared?: Wanted['shared'];
-  chartPart?: Wanted['chartPart'];
-  createOnly?: true;
 }
 
 export interface TemplateInput {
@@ -69,7 +64,7 @@ export function checkedObject(value: unknown, label: string): KubeObject {
     (isObject(map) && Object.values(map).every((v) => v === null || typeof v === 'string'));
   const faults: [boolean, string][] = [
     [
-      typeof apiVersion === 'string' && /^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$/.test(apiVersion),
+      typeof apiVersion === 'string' && API_VERSION.test(apiVersion),
       'apiVersion is not valid',
     ],
     [isSegment(kind), 'kind is not valid'],

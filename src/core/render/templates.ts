@@ -1,4 +1,4 @@
-import { groupKindOf, isSecret, type KubeObject, type Labels } from '../../api/kubernetes.js';
+import { groupKindOf, isSecret, type KubeObject, withMetadata } from '../../api/kubernetes.js';
 import { detach } from './clean.js';
 import { requireInputs } from '../references/inputs.js';
 import { MAX_OBJECTS_PER_OWNER } from '../model/limits.js';
@@ -17,10 +17,6 @@ export function needsMemberNamespaces(owner: Owner): boolean {
   return owner.fanOut?.selector !== undefined || owner.inheritedLabel !== undefined;
 }
 
-function withLabels(object: KubeObject, labels: Labels): KubeObject {
-  return { ...object, metadata: { ...object.metadata, labels } };
-}
-
 function fromManifest(manifest: KubeObject, index: number, input: TemplateInput): Template {
   const label = input.owner.templateNoun ? 'template' : `manifests[${index}]`;
   const named = `${label} (${describe(manifest.kind, manifest.metadata)})`;
@@ -31,7 +27,7 @@ function fromManifest(manifest: KubeObject, index: number, input: TemplateInput)
   const inherit = input.owner.inheritedLabel;
   if (!inherit || groupKindOf(object) !== '/Namespace') return { label, object };
   const value = input.memberNamespaces.get(inherit.from)?.[inherit.label] ?? inherit.fallback;
-  return { label, object: withLabels(object, { [inherit.label]: value, ...object.metadata.labels }) };
+  return { label, object: withMetadata(object, { labels: { [inherit.label]: value, ...object.metadata.labels } }) };
 }
 
 function fromReference(reference: Reference, index: number, input: TemplateInput): Template[] {
@@ -54,7 +50,7 @@ function fromReference(reference: Reference, index: number, input: TemplateInput
       version: Number(original.metadata.resourceVersion),
       usersLabel: carried.usersLabel,
     };
-    return { label: 'template', object: withLabels(object, labels), source, shared };
+    return { label: 'template', object: withMetadata(object, { labels }), source, shared };
   });
 }
 

@@ -3,7 +3,7 @@ import { RESTARTED_ANNOTATION } from '../../api/marks.js';
 import { filterEntries, replaceAt, valueAt } from '../model/json.js';
 import { referencesOf } from '../known-kinds/known-kinds.js';
 
-const POD_ANNOTATIONS = ['spec', 'template', 'metadata', 'annotations'];
+export const POD_ANNOTATIONS = ['spec', 'template', 'metadata', 'annotations'];
 
 export function isConsumable(object: KubeObject): boolean {
   return isSecret(object) || groupKindOf(object) === '/ConfigMap';
