@@ -1,7 +1,6 @@
 import type { ObjectDiff } from '../api/inspection.js';
 import { groupKindOf, type KubeObject } from '../api/kubernetes.js';
 import { Applier } from '../apply/applier.js';
-import { adoptionOf } from '../core/apply/adoption.js';
 import { Content } from '../core/apply/content.js';
 import { stateIn } from '../core/apply/inventory.js';
 import { writtenPartOf } from '../core/merge/managers.js';
@@ -9,7 +8,7 @@ import { endingWhenGone, mayEnd } from '../core/apply/run-once.js';
 import { type DiffBudget, fieldChanges, removedFields } from '../core/drift/diff.js';
 import { copyOf, marksFor, withMarks, type Writer } from '../core/model/marks.js';
 import type { Copy, Finding, Wanted } from '../core/model/model.js';
-import { ownershipOf } from '../core/apply/ownership.js';
+import { adoptionOf, ownershipOf } from '../core/apply/ownership.js';
 import { redact, secretValuesOf } from '../core/secrets/redact.js';
 import { classify } from '../core/apply/refusal.js';
 import { lentWithOtherContent } from '../core/references/sharing.js';

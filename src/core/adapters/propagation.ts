@@ -1,6 +1,7 @@
 import type { ClusterPropagationSpec } from '../../api/v1alpha1/propagation.js';
+import { MAX_RELEASE_NAME_LENGTH, OWN_SOURCE_API } from '../../api/v1alpha1/source-reference.js';
+import { holdsChart } from '../../api/v1alpha1/sources.js';
 import { type Finding, type Owner, ownerKeyOf } from '../model/model.js';
-import { adaptSource, sourceProblem } from './source.js';
 
 function outsideNamespace(spec: ClusterPropagationSpec, own: string): Finding | undefined {
   for (const field of ['resources', 'inputs', 'dependsOn'] as const) {
@@ -22,6 +23,33 @@ function withoutNamespace({ dependsOn = [] }: ClusterPropagationSpec): Finding |
 function repeatedInput({ inputs = [] }: ClusterPropagationSpec): Finding | undefined {
   const repeated = inputs.find(({ name }, index) => inputs.findIndex((other) => other.name === name) < index);
   return repeated && { reason: 'RenderFailed', message: `Two inputs have the name ${repeated.name}` };
+}
+
+function sourceProblem(
+  { source, placement }: ClusterPropagationSpec,
+  own: string | undefined,
+): Finding | undefined {
+  if (!source) return undefined;
+  if (own !== undefined && (source.namespace ?? own) !== own) {
+    const message = `source names namespace ${source.namespace}, and a Propagation reads only its own`;
+    return { reason: 'NotAllowed', message };
+  }
+  if (own === undefined && source.namespace === undefined)
+    return { reason: 'ReferenceNotFound', message: `source needs the namespace of the ${source.kind}` };
+  if (!holdsChart(source) || !(placement.namespaces ?? placement.namespaceSelector)) return undefined;
+  return { reason: 'RenderFailed', message: 'A chart is rendered for one namespace; use spec.targetNamespace' };
+}
+
+function adaptSource({ source }: ClusterPropagationSpec, { name, namespace }: Owner): Partial<Owner> {
+  if (!source) return {};
+  const releaseName = name.slice(0, MAX_RELEASE_NAME_LENGTH).replace(/[-.]+$/, '');
+  return {
+    source: {
+      ...({ apiVersion: OWN_SOURCE_API, path: '', releaseName, values: {}, hooks: 'Refuse', crds: 'Apply' } as const),
+      ...source,
+      namespace: namespace ?? source.namespace ?? '',
+    },
+  };
 }
 
 /** Both kinds: a Propagation is a ClusterPropagation that is confined to its namespace. */

@@ -3,6 +3,8 @@ import { holdsChart } from '../../api/v1alpha1/sources.js';
 import { isSelectedLocal, leftByFor, ownerHashOf, type Writer } from '../model/marks.js';
 import type { Copy, Finding, Marks, Owner, Wanted } from '../model/model.js';
 import { mayDeliver } from '../references/sharing.js';
+import { isInEveryNamespace } from './made-by-kubernetes.js';
+import type { Adoption } from '../merge/take-over.js';
 
 /**
  * `own`: written under this owner's name. `shared`: carried by another owner. `lent`: this owner carries it, and
@@ -48,6 +50,12 @@ export function ownershipOf(
   const whose = marks?.owner ? `was left by ${marks.owner}` : 'already exists and is not managed by Fleetcast';
   const orLeave = isCrd(copy) && holdsChart(owner.source) && !wanted.chartPart ? ', or spec.source.crds to Create' : '';
   return conflict(`${whose}; remove it, or set spec.policy.existing to Adopt${orLeave}`);
+}
+
+/** Only `Adopt` makes a manifest the successor of another tool's, and never in what Kubernetes itself makes. */
+export function adoptionOf(copy: Copy, wanted: Wanted, owner: Owner, ignored: readonly string[]): Adoption {
+  const succeeds = owner.policy.existing === 'Adopt' && !owner.claimsNamespaces && !isInEveryNamespace(copy);
+  return { replaces: succeeds ? (wanted.chartPart ? 'helm' : 'kubectl') : undefined, ignored };
 }
 
 /** Whether the marks say what this writer would write. The generation moves only with the content. */

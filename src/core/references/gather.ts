@@ -1,15 +1,17 @@
+import { ownerKind } from '../../api/kinds.js';
+import { groupKindOf } from '../../api/kubernetes.js';
 import { type Lookup, objectsFound, type Query, queryKeyOf } from '../../api/references.js';
 import { needsOf } from './carry.js';
-import { circularInputOf } from './input-circles.js';
 import { dataSecretOf } from './inputs.js';
 import { MAX_CARRIED, MAX_COPIES_PER_OWNER } from '../model/limits.js';
 import { plainHash } from '../model/marks.js';
 import { fingerprintOf, isLoaded, type Materials, queryOf } from './materials.js';
-import { isFinding, type Member, type Owner } from '../model/model.js';
+import { type Input, isFinding, type Member, type Owner, ownerKeyOf } from '../model/model.js';
 import { appliesTo } from '../render/overrides.js';
 import { orFinding, placedObjects } from '../render/render.js';
 import type { ChartRender } from '../charts/chart.js';
 import type { TemplateInput } from '../render/template-input.js';
+import { adapt } from '../adapters/adapt.js';
 
 /** Answers from what has been read so far, and has the rest read. */
 export type Look = (query: Query) => Lookup;
@@ -28,13 +30,34 @@ function lookUp(queries: readonly Query[], look: Look): Record<string, Lookup> {
   return Object.fromEntries(queries.map((query) => [queryKeyOf(query), look(query)]));
 }
 
+/**
+ * Finds an input that leads back to the owner. Status holds the revision, and an input's status counts towards the
+ * revision, so in a cycle each status write would cause another.
+ */
+function circularInputOf(owner: Owner, look: Look): Input | undefined {
+  const seen = new Set<string>();
+  return owner.inputs?.find((first) => {
+    const pending = [first];
+    for (const input of pending) {
+      const kind = ownerKind(input.kind);
+      const key = ownerKeyOf(input.kind, input.namespace, input.name ?? '');
+      if (!kind || groupKindOf(kind) !== groupKindOf(input) || seen.has(key)) continue;
+      if (key === owner.key) return true;
+      seen.add(key);
+      for (const object of objectsFound(look(queryOf(input))))
+        pending.push(...(adapt(kind, object).inputs ?? []));
+    }
+    return false;
+  });
+}
+
 function possibleFanOut({ fanOut, overrides }: Owner): string[] | undefined {
   if (!fanOut?.selector) return fanOut?.names;
   return [...new Set([...fanOut.names, ...overrides.flatMap(({ target }) => target?.namespace ?? []), ANY_NAMESPACE])];
 }
 
 /** What the objects of one member refer to, as far as the hub can tell. Its lane reports a render that fails. */
-export function carriedQueriesOf(known: Pick<TemplateInput, 'owner' | 'member' | 'materials' | 'chart'>): Query[] {
+function carriedQueriesOf(known: Pick<TemplateInput, 'owner' | 'member' | 'materials' | 'chart'>): Query[] {
   const input = { ...known, memberNamespaces: new Map(), isPlacedHere: () => false, isNamespaced: () => undefined };
   const needs = orFinding(() => {
     const objects = placedObjects(input, possibleFanOut(known.owner)).take(2 * MAX_COPIES_PER_OWNER);

@@ -3,7 +3,6 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import { Applier, type Update } from '../../apply/applier.js';
 import type { ClusterRecords } from '../../clusters/records.js';
 import type { DigestKey } from '../../coordination/digest-key.js';
-import { adoptionOf } from '../../core/apply/adoption.js';
 import { Content, type Differences } from '../../core/apply/content.js';
 import { compact, type Drift, isSameContent } from '../../core/drift/drift.js';
 import { inventoryEntry, stateIn } from '../../core/apply/inventory.js';
@@ -19,7 +18,7 @@ import {
   type Writer,
 } from '../../core/model/marks.js';
 import { describe, type Finding, isFinding, type Wanted } from '../../core/model/model.js';
-import { type Ownership, ownershipOf } from '../../core/apply/ownership.js';
+import { adoptionOf, type Ownership, ownershipOf } from '../../core/apply/ownership.js';
 import { keptByRolloutOf } from '../../core/references/sharing.js';
 import { nextStep, type Step } from '../../core/apply/step.js';
 import { ApiError, hasCode, isStale } from '../../kube/errors.js';
