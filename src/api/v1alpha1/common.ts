@@ -14,7 +14,10 @@ export const namespaceName = z
   .max(63)
   .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
 export const API_VERSION = /^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$/;
-export const apiVersion = z.string().max(317).regex(API_VERSION)
+export const apiVersion = z
+  .string()
+  .max(317)
+  .regex(API_VERSION)
   .describe('API group and version, such as v1 or apps/v1.');
 export const kindName = z
   .string()

@@ -25,10 +25,7 @@ function repeatedInput({ inputs = [] }: ClusterPropagationSpec): Finding | undef
   return repeated && { reason: 'RenderFailed', message: `Two inputs have the name ${repeated.name}` };
 }
 
-function sourceProblem(
-  { source, placement }: ClusterPropagationSpec,
-  own: string | undefined,
-): Finding | undefined {
+function sourceProblem({ source, placement }: ClusterPropagationSpec, own: string | undefined): Finding | undefined {
   if (!source) return undefined;
   if (own !== undefined && (source.namespace ?? own) !== own) {
     const message = `source names namespace ${source.namespace}, and a Propagation reads only its own`;

@@ -27,7 +27,10 @@ export type ExpressionFault = 'syntax' | 'missing' | 'limit' | 'evaluation' | 's
 export class ExpressionError extends Error {
   override readonly name = 'ExpressionError';
 
-  constructor(readonly kind: ExpressionFault, message: string) {
+  constructor(
+    readonly kind: ExpressionFault,
+    message: string,
+  ) {
     super(message.replace(/[\s\p{Cc}]+/gu, ' '));
   }
 }

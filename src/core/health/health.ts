@@ -3,7 +3,17 @@ import type { HealthCheckSpec } from '../../api/v1alpha1/propagation.js';
 import { Budget, evaluate, ExpressionError } from '../cel/expression.js';
 import { byConventions } from '../known-kinds/health.js';
 import { knownKindOf } from '../known-kinds/known-kinds.js';
-import { conditionOf, HEALTHY, isOfEarlierGeneration, lagsBehind, notObserved, progressing, unhealthy, withCurrentConditions, type Health } from './observed.js';
+import {
+  conditionOf,
+  HEALTHY,
+  isOfEarlierGeneration,
+  lagsBehind,
+  notObserved,
+  progressing,
+  unhealthy,
+  withCurrentConditions,
+  type Health,
+} from './observed.js';
 import { redact, secretValuesOf } from '../secrets/redact.js';
 import { blanked, mayHoldSecrets } from '../secrets/secret-fields.js';
 

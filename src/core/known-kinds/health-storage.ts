@@ -18,14 +18,11 @@ export function boundClaim(object: KubeObject): Health {
 
   if (RESIZE_REFUSED.has(fieldAt(object, 'status.allocatedResourceStatuses.storage')))
     return unhealthy('its volume cannot be resized', resizeError);
-  if (modification === 'Infeasible')
-    return unhealthy('its volume cannot be modified', errorOf('ModifyVolumeError'));
+  if (modification === 'Infeasible') return unhealthy('its volume cannot be modified', errorOf('ModifyVolumeError'));
   // The file system grows only once a pod mounts it, which may be never.
   if (resizeError || (isTrue(object, 'Resizing') && !isTrue(object, 'FileSystemResizePending')))
     return progressing('its volume is being resized', resizeError);
-  return modification
-    ? progressing('its volume is not modified yet', errorOf('ModifyVolumeError'))
-    : HEALTHY;
+  return modification ? progressing('its volume is not modified yet', errorOf('ModifyVolumeError')) : HEALTHY;
 }
 
 export function persistentVolume(object: KubeObject): Health {

@@ -1,6 +1,16 @@
 import type { KubeObject } from '../../api/kubernetes.js';
 import { FIELD_MANAGER } from '../../api/marks.js';
-import { conditionOf, fieldAt, HEALTHY, isTrue, notObserved, numberAt, progressing, unhealthy, type Health } from '../health/observed.js';
+import {
+  conditionOf,
+  fieldAt,
+  HEALTHY,
+  isTrue,
+  notObserved,
+  numberAt,
+  progressing,
+  unhealthy,
+  type Health,
+} from '../health/observed.js';
 import type { HealthRule } from './health.js';
 
 /** A workload's controller always sets `observedGeneration`, so a status without it is not current. */

@@ -1,5 +1,15 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import { conditionOf, HEALTHY, isTrue, listAt, numberAt, progressing, unhealthy, fieldAt, type Health } from '../health/observed.js';
+import {
+  conditionOf,
+  HEALTHY,
+  isTrue,
+  listAt,
+  numberAt,
+  progressing,
+  unhealthy,
+  fieldAt,
+  type Health,
+} from '../health/observed.js';
 import { boundClaim } from './health-storage.js';
 
 /** Assesses an object whose status is not known to be of an earlier generation. */

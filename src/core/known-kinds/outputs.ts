@@ -77,5 +77,7 @@ export function sensitiveOutputFields(object: KubeObject): string[][] {
 /** The rule for a kind that has the `data` and `stringData` of a Secret at this path. */
 export function secretDataAt(...path: string[]): (object: KubeObject) => string[][] {
   return (object) =>
-    ['data', 'stringData'].flatMap((field) => entriesAt(object, [...path, field].join('.')).map(([key]) => [...path, field, key]));
+    ['data', 'stringData'].flatMap((field) =>
+      entriesAt(object, [...path, field].join('.')).map(([key]) => [...path, field, key]),
+    );
 }

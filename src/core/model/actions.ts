@@ -97,11 +97,7 @@ export function ownerRollback(owner: KubeObject, requestId: string, to?: string)
     return {
       refusal: `History has no earlier revision ${target} that succeeded everywhere. It has: ${proven.join(', ') || 'none'}.`,
     };
-  if (
-    phase === 'RolledBack' &&
-    target === stableRevision &&
-    assignments.every((each) => each.revision === target)
-  )
+  if (phase === 'RolledBack' && target === stableRevision && assignments.every((each) => each.revision === target))
     return { refusal: `It is rolled back to ${target} already.` };
   const annotations = { [ROLLBACK_ANNOTATION]: `${revision}/${target}/${requestId.slice(0, 8)}` };
   return {

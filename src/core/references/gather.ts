@@ -44,8 +44,7 @@ function circularInputOf(owner: Owner, look: Look): Input | undefined {
       if (!kind || groupKindOf(kind) !== groupKindOf(input) || seen.has(key)) continue;
       if (key === owner.key) return true;
       seen.add(key);
-      for (const object of objectsFound(look(queryOf(input))))
-        pending.push(...(adapt(kind, object).inputs ?? []));
+      for (const object of objectsFound(look(queryOf(input)))) pending.push(...(adapt(kind, object).inputs ?? []));
     }
     return false;
   });

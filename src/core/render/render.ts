@@ -137,9 +137,7 @@ function renderOrThrow(input: RenderInput): Rendered {
     if (namespaced === false) object = withMetadata(object, { namespace: undefined });
     const label = `${template.label} (${describe(object.kind, object.metadata)})`;
     checkTenancy(object, namespaced, label, input);
-    object = withoutServerFields(
-      isSecret(object) ? withoutStringData(object, label, Boolean(chartPart)) : object,
-    );
+    object = withoutServerFields(isSecret(object) ? withoutStringData(object, label, Boolean(chartPart)) : object);
 
     const key = copyKeyOf(object);
     // The same object may appear in hooks of different events, and in the chart's body.

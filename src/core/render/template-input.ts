@@ -63,10 +63,7 @@ export function checkedObject(value: unknown, label: string): KubeObject {
     map === null ||
     (isObject(map) && Object.values(map).every((v) => v === null || typeof v === 'string'));
   const faults: [boolean, string][] = [
-    [
-      typeof apiVersion === 'string' && API_VERSION.test(apiVersion),
-      'apiVersion is not valid',
-    ],
+    [typeof apiVersion === 'string' && API_VERSION.test(apiVersion), 'apiVersion is not valid'],
     [isSegment(kind), 'kind is not valid'],
     [isSegment(name), 'metadata.name is not a valid name'],
     [!namespace || isSegment(namespace), 'metadata.namespace is not a valid name'],
