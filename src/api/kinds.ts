@@ -23,14 +23,20 @@ export interface KindDefinition extends Resource {
   spec: z.ZodType;
 }
 
+/** For a kind whose plural adds an `s`. */
+function resourceOf<Kind extends string>(
+  apiVersion: string,
+  kind: Kind,
+  scope: 'Namespaced' | 'Cluster',
+): Resource & { kind: Kind } {
+  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: scope === 'Namespaced' };
+}
+
 const FLEETCAST = 'fleetcast.io/v1alpha1';
 const VERRAZZANO = 'clusters.verrazzano.io/v1alpha1';
 
 export const MEMBER_CLUSTER: KindDefinition = {
-  apiVersion: FLEETCAST,
-  kind: 'MemberCluster',
-  plural: 'memberclusters',
-  namespaced: false,
+  ...resourceOf(FLEETCAST, 'MemberCluster', 'Cluster'),
   shortNames: ['member', 'members'],
   description: 'A cluster that Fleetcast delivers to.',
   spec: memberClusterSpec,
@@ -39,64 +45,43 @@ export const MEMBER_CLUSTER: KindDefinition = {
 /** The kinds whose objects own copies. */
 export const OWNER_KINDS = [
   {
-    apiVersion: FLEETCAST,
-    kind: 'Propagation',
-    plural: 'propagations',
-    namespaced: true,
+    ...resourceOf(FLEETCAST, 'Propagation', 'Namespaced'),
     shortNames: ['prop', 'props'],
     description: 'Keeps objects of any kind in one namespace of the placed members.',
     spec: propagationSpec,
   },
   {
-    apiVersion: FLEETCAST,
-    kind: 'ClusterPropagation',
-    plural: 'clusterpropagations',
-    namespaced: false,
+    ...resourceOf(FLEETCAST, 'ClusterPropagation', 'Cluster'),
     shortNames: ['cprop', 'cprops'],
     description: 'Keeps objects of any kind, in any namespace, on the placed members.',
     spec: clusterPropagationSpec,
   },
   {
-    apiVersion: VERRAZZANO,
-    kind: 'MultiClusterSecret',
-    plural: 'multiclustersecrets',
-    namespaced: true,
+    ...resourceOf(VERRAZZANO, 'MultiClusterSecret', 'Namespaced'),
     shortNames: ['mcsecret', 'mcsecrets'],
     description: 'Keeps a Secret of the same name and namespace on the placed members.',
     spec: multiClusterSecretSpec,
   },
   {
-    apiVersion: VERRAZZANO,
-    kind: 'MultiClusterConfigMap',
-    plural: 'multiclusterconfigmaps',
-    namespaced: true,
+    ...resourceOf(VERRAZZANO, 'MultiClusterConfigMap', 'Namespaced'),
     shortNames: ['mccm', 'mccms'],
     description: 'Keeps a ConfigMap of the same name and namespace on the placed members.',
     spec: multiClusterConfigMapSpec,
   },
   {
-    apiVersion: VERRAZZANO,
-    kind: 'MultiClusterComponent',
-    plural: 'multiclustercomponents',
-    namespaced: true,
+    ...resourceOf(VERRAZZANO, 'MultiClusterComponent', 'Namespaced'),
     shortNames: ['mccomp', 'mccomps'],
     description: 'Keeps an OAM Component of the same name and namespace on the placed members.',
     spec: multiClusterComponentSpec,
   },
   {
-    apiVersion: VERRAZZANO,
-    kind: 'MultiClusterApplicationConfiguration',
-    plural: 'multiclusterapplicationconfigurations',
-    namespaced: true,
+    ...resourceOf(VERRAZZANO, 'MultiClusterApplicationConfiguration', 'Namespaced'),
     shortNames: ['mcappconf', 'mcappconfs'],
     description: 'Keeps an OAM ApplicationConfiguration, with its Components and Secrets, on the placed members.',
     spec: multiClusterApplicationSpec,
   },
   {
-    apiVersion: VERRAZZANO,
-    kind: 'VerrazzanoProject',
-    plural: 'verrazzanoprojects',
-    namespaced: true,
+    ...resourceOf(VERRAZZANO, 'VerrazzanoProject', 'Namespaced'),
     shortNames: ['vp', 'vps'],
     description: 'Keeps namespaces, with role bindings and network policies, on the hub and the placed members.',
     spec: verrazzanoProjectSpec,
@@ -112,13 +97,9 @@ export function crdNameOf(resource: Resource): string {
   return `${resource.plural}.${resource.apiVersion.split('/')[0]}`;
 }
 
-function builtIn(apiVersion: string, kind: string, namespaced: boolean): Resource {
-  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced };
-}
-
-export const NAMESPACE = builtIn('v1', 'Namespace', false);
-export const SECRET = builtIn('v1', 'Secret', true);
-export const CONFIG_MAP = builtIn('v1', 'ConfigMap', true);
-export const EVENT = builtIn('v1', 'Event', true);
-export const LEASE = builtIn('coordination.k8s.io/v1', 'Lease', true);
-export const CRD = builtIn('apiextensions.k8s.io/v1', 'CustomResourceDefinition', false);
+export const NAMESPACE: Resource = resourceOf('v1', 'Namespace', 'Cluster');
+export const SECRET: Resource = resourceOf('v1', 'Secret', 'Namespaced');
+export const CONFIG_MAP: Resource = resourceOf('v1', 'ConfigMap', 'Namespaced');
+export const EVENT: Resource = resourceOf('v1', 'Event', 'Namespaced');
+export const LEASE: Resource = resourceOf('coordination.k8s.io/v1', 'Lease', 'Namespaced');
+export const CRD: Resource = resourceOf('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'Cluster');

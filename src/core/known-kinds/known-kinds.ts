@@ -74,10 +74,8 @@ export const KNOWN_KINDS: Readonly<Record<string, KnownKind>> = {
   'storage.k8s.io/VolumeAttachment': { health: storage.volumeAttachment },
 };
 
-const UNKNOWN: KnownKind = {};
-
 export function knownKindOf(object: { apiVersion: string; kind: string }): KnownKind {
-  return KNOWN_KINDS[groupKindOf(object)] ?? UNKNOWN;
+  return KNOWN_KINDS[groupKindOf(object)] ?? {};
 }
 
 /** The Secrets and ConfigMaps that an object refers to, once for each place that names one. */

@@ -15,7 +15,7 @@ export interface Adoption {
   ignored: readonly string[];
 }
 
-export interface MergeOptions {
+interface MergeOptions {
   adoption?: Adoption;
   /** See `Place.force`. */
   force?: boolean;

@@ -65,14 +65,13 @@ function read(input: Input, owner: Owner, materials: Materials): Record<keyof In
   };
 }
 
-const NO_INPUTS: InputVariables = { whole: {}, withheld: {} };
 /** Every member is rendered from the same inputs. */
 const cache = new WeakMap<Materials, { inputs: Input[]; variables: InputVariables }>();
 
 /** Throws unless every input exists and is healthy. */
 export function requireInputs(owner: Owner, materials: Materials): InputVariables {
   const { inputs } = owner;
-  if (!inputs?.length) return NO_INPUTS;
+  if (!inputs?.length) return { whole: {}, withheld: {} };
   if (materials.circularInput !== undefined) {
     const message = `input ${materials.circularInput} leads back to this ${owner.kind}, whose status would never settle`;
     throw new RenderError('RenderFailed', message);

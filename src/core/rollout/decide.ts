@@ -1,7 +1,7 @@
 import { timestampOf } from '../../api/kubernetes.js';
 import { type Assignment, parseUndo, type PastRevision, type RolloutStatus } from '../../api/v1alpha1/rollout.js';
 import { capped } from '../status/conditions.js';
-import { MAX_MESSAGE_BYTES, REVISIONS_KEPT } from '../model/limits.js';
+import { REVISIONS_KEPT } from '../model/limits.js';
 import { plainHash } from '../model/marks.js';
 import { Advance } from './advance.js';
 import type { Decision, RolloutInput, RolloutMember } from './input.js';
@@ -86,10 +86,7 @@ function failed(
     phase,
     stage,
     failure,
-    message: capped(
-      `${outcome}: revision ${revision} failed on ${failure.cluster}: ${failure.message}`,
-      MAX_MESSAGE_BYTES,
-    ),
+    message: capped(`${outcome}: revision ${revision} failed on ${failure.cluster}: ${failure.message}`),
     stages: status.stages.map((each) => (each.name === stage ? { ...each, state: 'Failed' } : each)),
     assignments: status.assignments.map(({ name, revision: held }) =>
       held === revision && back !== undefined ? sentBack(name, back) : { name, revision: held },

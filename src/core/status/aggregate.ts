@@ -53,8 +53,7 @@ function firstReasonOf(clusters: readonly ClusterStatus[]): { reason?: string; m
 }
 
 function readyOf(owner: Owner, clusters: readonly ClusterStatus[]): Omit<Condition, 'type'> {
-  const inState = (state: State): ClusterStatus[] => clusters.filter((entry) => entry.state === state);
-  const [failed, pending] = [inState('Failed'), inState('Pending')];
+  const { Failed: failed = [], Pending: pending = [] } = Object.groupBy(clusters, ({ state }) => state);
   const unreachable = pending.filter(({ reason }) => reason === 'Unreachable');
   const done = `Applied on ${clusters.length - pending.length} of ${clusters.length} clusters`;
   if (clusters.length === 0) {

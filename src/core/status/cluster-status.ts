@@ -2,7 +2,6 @@ import { deletions, type MemberHolds } from '../../api/v1alpha1/held-deletions.j
 import type { Condition } from '../../api/kubernetes.js';
 import type { MemberClusterStatus } from '../../api/v1alpha1/member-cluster.js';
 import { capped, withTransitionTimes } from './conditions.js';
-import { MAX_MESSAGE_BYTES } from '../model/limits.js';
 import type { Member } from '../model/model.js';
 import type { MemberReport } from './reports.js';
 
@@ -45,7 +44,7 @@ export function memberStatusFrom(input: MemberStatusInput): MemberClusterStatus 
   if (heldDeletions) conditions.push(heldCondition(member.name, heldDeletions));
   const observed = conditions.map((condition) => ({
     ...condition,
-    message: capped(condition.message ?? '', MAX_MESSAGE_BYTES),
+    message: capped(condition.message ?? ''),
     observedGeneration: generation,
   }));
   return {

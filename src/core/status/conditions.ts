@@ -1,4 +1,5 @@
 import type { Condition } from '../../api/kubernetes.js';
+import { MAX_MESSAGE_BYTES } from '../model/limits.js';
 
 type Previous = readonly { type: string; status: string; lastTransitionTime?: string }[];
 
@@ -11,7 +12,7 @@ export function withTransitionTimes(conditions: Condition[], previous: Previous 
 }
 
 /** Cuts text so that it takes at most `bytes` as a JSON string. */
-export function capped(text: string, bytes: number): string {
+export function capped(text: string, bytes = MAX_MESSAGE_BYTES): string {
   // The API server writes these as six-character escapes.
   const sizeOf = (part: string): number =>
     Buffer.byteLength(JSON.stringify(part).replace(/[<>&\u2028\u2029]/g, '------')) - 2;
