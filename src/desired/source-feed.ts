@@ -1,10 +1,11 @@
 import type { Lookup } from '../api/references.js';
 import { isSameJson } from '../core/model/json.js';
 import type { Owner } from '../core/model/model.js';
-import { judgeSource, sourceQueryOf } from '../core/source/lookup.js';
+import { judgeSource } from '../core/source/lookup.js';
 import type { Source, SourceMaterial } from '../core/source/material.js';
 import type { References, Subscription } from '../kube/references.js';
 import type { Holding, SourceContents } from '../sources/render/contents.js';
+import { queryOf } from '../core/references/materials.js';
 
 /** Follows one owner's source, and reads each new artifact of it. */
 export class SourceFeed {
@@ -19,7 +20,7 @@ export class SourceFeed {
     private readonly contents: SourceContents,
     private readonly onChange: () => void,
   ) {
-    this.subscription = references.follow(sourceQueryOf(source), () => {
+    this.subscription = references.follow(queryOf(source), () => {
       if (this.take(this.subscription.found)) onChange();
     });
     this.take(this.subscription.found);

@@ -1,10 +1,11 @@
 import type { KubeObject } from '../api/kubernetes.js';
 import type { Finding, Owner } from '../core/model/model.js';
 import type { ChartRender } from '../core/charts/chart.js';
-import { judgeSource, sourceQueryOf } from '../core/source/lookup.js';
+import { judgeSource } from '../core/source/lookup.js';
 import type { SourceMaterial } from '../core/source/material.js';
 import type { MemberRenderRequest } from '../core/source/templates.js';
 import type { Hub } from '../kube/hub.js';
+import { queryOf } from '../core/references/materials.js';
 
 /** The service's way to artifacts and to Helm. Neither call stores anything. */
 export interface SourceAccess {
@@ -26,6 +27,6 @@ export async function readSource(
 ): Promise<SourceMaterial | undefined> {
   if (!owner.source || owner.problem) return undefined;
   if (!access) return { state: 'failed', finding: OUT_OF_REACH };
-  const { object, material } = judgeSource(await hub.references.read(sourceQueryOf(owner.source)), owner.source, owner);
+  const { object, material } = judgeSource(await hub.references.read(queryOf(owner.source)), owner.source, owner);
   return object ? { ...material, ...(await access.read(object, owner.source.path)) } : material;
 }

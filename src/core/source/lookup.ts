@@ -1,13 +1,9 @@
 import type { KubeObject } from '../../api/kubernetes.js';
-import type { Lookup, Query } from '../../api/references.js';
+import { type Lookup, objectsFound } from '../../api/references.js';
 import { missing } from '../references/materials.js';
 import { describe, type Finding, type Owner } from '../model/model.js';
 import { conditionOf } from '../health/observed.js';
 import { artifactOf, type Source, type SourceMaterial } from './material.js';
-
-export function sourceQueryOf({ apiVersion, kind, namespace, name }: Source): Query {
-  return { apiVersion, kind, namespace, name };
-}
 
 function failed({ reason, message }: Finding): { material: SourceMaterial } {
   return { material: { state: 'failed', finding: { reason, message } } };
@@ -20,7 +16,7 @@ export function judgeSource(
   owner: Owner,
 ): { material: SourceMaterial; object?: KubeObject } {
   if (lookup.state === 'loading') return { material: { state: 'loading' } };
-  const [object] = lookup.state === 'found' ? lookup.objects : [];
+  const [object] = objectsFound(lookup);
   if (!object) return failed(missing(source, lookup, owner));
   const named = describe(source.kind, source);
   const ready = conditionOf(object, 'Ready');

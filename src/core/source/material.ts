@@ -2,7 +2,6 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import type { SourceInUse, SourceReference } from '../../api/v1alpha1/source-reference.js';
 import { capped } from '../status/conditions.js';
 import { valueAt } from '../model/json.js';
-import { MAX_MESSAGE_BYTES } from '../model/limits.js';
 import type { Manifest } from '../yaml/manifests.js';
 import type { Finding } from '../model/model.js';
 
@@ -59,5 +58,5 @@ export function sourceInUseOf(
   if (!source) return undefined;
   const message = material?.state === 'failed' ? material.finding.message : material?.warning;
   const { kind, name } = source;
-  return { kind, name, revision: material?.revision, message: message && capped(message, MAX_MESSAGE_BYTES) };
+  return { kind, name, revision: material?.revision, message: message && capped(message) };
 }

@@ -1,7 +1,6 @@
 import type { Condition, KubeObject } from '../../api/kubernetes.js';
 import { type Artifact, definitionOf, type SourceStatus } from '../../api/v1alpha1/sources.js';
 import { capped, withTransitionTimes } from '../status/conditions.js';
-import { MAX_MESSAGE_BYTES } from '../model/limits.js';
 
 export type FetchOutcome =
   | { state: 'starting' }
@@ -32,7 +31,7 @@ function readyAfter(source: KubeObject, outcome: FetchOutcome): Pick<Condition, 
       return {
         status: 'False',
         reason: outcome.reason ?? failure,
-        message: capped(outcome.message, MAX_MESSAGE_BYTES),
+        message: capped(outcome.message),
       };
   }
 }
