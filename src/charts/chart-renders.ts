@@ -19,7 +19,7 @@ import { type ChartRenderRequest, chartRequestOf, type MemberRenderRequest } fro
 import { ApiError } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { SecretStore, StoreError } from '../kube/secret-store.js';
-import { restAfter, SharedWork } from '../sources/render/shared-work.js';
+import { restAfter, SharedWork } from '../workqueue/shared-work.js';
 import { EventEmitter } from '../telemetry/events.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { DigestKey } from '../coordination/digest-key.js';

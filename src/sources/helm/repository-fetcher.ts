@@ -8,7 +8,7 @@ import { httpCredentials, readSecret } from '../credentials.js';
 import { permanentFailure, SourceFailure } from '../failure.js';
 import { Fetcher } from '../fetcher.js';
 import { type Download, download, parseUrl } from '../network.js';
-import { SharedWork } from '../render/shared-work.js';
+import { SharedWork } from '../../workqueue/shared-work.js';
 import { ProgramError, runProgram } from '../run-program.js';
 import { hashOfFile, type StoredArtifact } from '../store.js';
 

@@ -9,7 +9,7 @@ import { log, messageOf } from '../../telemetry/log.js';
 import { backoffMs } from '../../workqueue/backoff.js';
 import { WorkQueue } from '../../workqueue/work-queue.js';
 import { Artifacts } from '../artifacts.js';
-import { restAfter, SharedWork } from './shared-work.js';
+import { restAfter, SharedWork } from '../../workqueue/shared-work.js';
 
 /** A transient error, as while an artifact is fetched again after a restart, is reported only after this many tries. */
 const FAILURES_TO_REPORT = 4;
