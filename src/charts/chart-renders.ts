@@ -19,7 +19,7 @@ import { type ChartRenderRequest, chartRequestOf, type MemberRenderRequest } fro
 import { ApiError } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { SecretStore, StoreError } from '../kube/secret-store.js';
-import { restAfter, SharedWork } from '../workqueue/shared-work.js';
+import { minRetryDelayMs, SharedWork } from '../workqueue/shared-work.js';
 import { EventEmitter } from '../telemetry/events.js';
 import { log, messageOf } from '../telemetry/log.js';
 import { DigestKey } from '../coordination/digest-key.js';
@@ -105,8 +105,8 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
     return (member) => {
       const uses = releases.get(member.name)?.flatMap((release) => release.uses);
       if (uses && !known.byMember.has(member)) {
-        const order = chartRequestOf({ owner, member, materials });
-        known.byMember.set(member, order && !isFinding(order) ? this.inputsOf(owner, order) : undefined);
+        const request = chartRequestOf({ owner, member, materials });
+        known.byMember.set(member, request && !isFinding(request) ? this.inputsOf(owner, request) : undefined);
       }
       return referringRenders(uses ?? [], known.byMember.get(member), owner.rollout !== undefined);
     };
@@ -174,7 +174,7 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
   private stillHolds(
     held: ChartRender,
     id: string,
-    order: ChartRenderRequest,
+    request: ChartRenderRequest,
     now: Capabilities | undefined,
   ): Promise<boolean> {
     const question = `${held.id} ${id}`;
@@ -182,10 +182,10 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
       if (held.id === id) return true;
       let verdict = this.verdicts.get(question);
       if (verdict !== undefined) return verdict;
-      const other = await this.runHelm(id, order, now);
+      const other = await this.runHelm(id, request, now);
       verdict =
         isSameButForChance(held.manifests, held.manifests, other) ||
-        isSameButForChance(held.manifests, await this.runHelm(held.id, order, held.capabilities), other);
+        isSameButForChance(held.manifests, await this.runHelm(held.id, request, held.capabilities), other);
       this.verdicts.set(question, verdict);
       return verdict;
     });
@@ -193,22 +193,22 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
 
   private async runHelm(
     id: string,
-    order: ChartRenderRequest,
+    request: ChartRenderRequest,
     capabilities: Capabilities | undefined,
   ): Promise<ChartManifest[]> {
     const known = this.failures.get(id);
     if (known) throw known;
     const { renderChart } = await import('../sources/render/helm.js');
-    const { isLasting } = await import('../sources/render/thread.js');
+    const { isPermanent } = await import('../sources/render/thread.js');
     const started = performance.now();
     try {
-      const manifests = await renderChart(order, capabilities);
-      log.info({ release: order.inputs.releaseName, render: id }, 'Rendered a chart');
+      const manifests = await renderChart(request, capabilities);
+      log.info({ release: request.inputs.releaseName, render: id }, 'Rendered a chart');
       return manifests;
     } catch (error) {
       const failure = new RenderError('RenderFailed', `The chart cannot be rendered: ${messageOf(error)}`);
-      const restMs = Math.max(PASSING_FAILURE_MS, restAfter(performance.now() - started));
-      this.failures.set(id, failure, { ttl: isLasting(error) ? 0 : restMs });
+      const retryMs = Math.max(PASSING_FAILURE_MS, minRetryDelayMs(performance.now() - started));
+      this.failures.set(id, failure, { ttl: isPermanent(error) ? 0 : retryMs });
       throw failure;
     }
   }

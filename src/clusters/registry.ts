@@ -28,7 +28,7 @@ const identities = new WeakMap<Registration, string>();
 export function connectionIdOf(registration: Registration): string {
   const { metadata, spec, member } = registration;
   if (member.name === LOCAL) return LOCAL;
-  // The leader asks for every member of every owner in each pass.
+  // The leader asks for every member of every owner in each reconcile.
   if (!identities.has(registration))
     identities.set(registration, JSON.stringify([metadata?.uid, spec.kubeconfigSecretRef]));
   return identities.get(registration) ?? '';

@@ -1,16 +1,16 @@
 import type { Lookup } from '../api/references.js';
 import { isSameJson } from '../core/model/json.js';
 import type { Owner } from '../core/model/model.js';
+import { queryOf } from '../core/references/materials.js';
 import { judgeSource } from '../core/source/lookup.js';
 import type { Source, SourceMaterial } from '../core/source/material.js';
 import type { References, Subscription } from '../kube/references.js';
-import type { Holding, SourceContents } from '../sources/render/contents.js';
-import { queryOf } from '../core/references/materials.js';
+import type { ContentSubscription, SourceContents } from '../sources/render/contents.js';
 
 /** Follows one owner's source, and reads each new artifact of it. */
 export class SourceFeed {
   private readonly subscription: Subscription;
-  private holding: Holding | undefined;
+  private artifact: ContentSubscription | undefined;
   private material: SourceMaterial = { state: 'loading' };
 
   constructor(
@@ -27,21 +27,21 @@ export class SourceFeed {
   }
 
   current(): SourceMaterial {
-    return this.holding ? { ...this.material, ...this.holding.content } : this.material;
+    return this.artifact ? { ...this.material, ...this.artifact.content } : this.material;
   }
 
   close(): void {
     this.subscription.close();
-    this.holding?.close();
+    this.artifact?.close();
   }
 
   /** Returns whether anything is new. */
   private take(lookup: Lookup): boolean {
     const { object, material } = judgeSource(lookup, this.source, this.owner);
-    const [old, before] = [this.holding, this.material];
-    this.holding = object && this.contents.hold(object, this.source.path, this.onChange);
+    const [old, before] = [this.artifact, this.material];
+    this.artifact = object && this.contents.hold(object, this.source.path, this.onChange);
     this.material = material;
     old?.close();
-    return old?.content !== this.holding?.content || !isSameJson(before, material);
+    return old?.content !== this.artifact?.content || !isSameJson(before, material);
   }
 }

@@ -4,14 +4,21 @@ import type { MemberState } from '../core/status/member-state.js';
 import type { SyncResult } from '../core/status/reports.js';
 import type { ResolvedOwner } from '../desired/desired-state.js';
 
+/** The members whose answer is expected, and since when. `shown`: status has been written without them. */
+interface Wait {
+  members: Set<string>;
+  since: number;
+  askedAt: number;
+  shown: boolean;
+}
+
 /** What the leader remembers of one owner between reconciles. */
 export class OwnerProgress {
   readonly uid: string;
-  /** The members whose answer is expected, and since when. `shown`: status has been written without them. */
-  awaited: { members: Set<string>; since: number; askedAt: number; shown: boolean } | undefined;
-  /** The last status in full, where the CRD keeps only part of it. */
+  /** Written by `OwnerReconciler`: the last status in full, where the CRD keeps only part of it. */
   written: OwnerStatus | undefined;
 
+  private wait: Wait | undefined;
   /** Members that may hold a copy. */
   private readonly involved: Set<string>;
   /**
@@ -37,6 +44,10 @@ export class OwnerProgress {
     [this.uid, this.generation] = [owner.uid, owner.generation];
     this.involved = new Set(status?.clusters?.map(({ name }) => name));
     this.everPlaced = new Set(this.involved);
+  }
+
+  get awaited(): Readonly<Wait> | undefined {
+    return this.wait;
   }
 
   isInvolved(member: string): boolean {
@@ -68,7 +79,7 @@ export class OwnerProgress {
   /** Returns whether this replica's watch has missed a generation, which may have been placed anywhere. */
   noteChange({ generation, deleting }: Owner): boolean {
     const missedOne = generation > this.generation + 1;
-    if (this.awaited?.shown) this.awaited = undefined;
+    if (this.wait?.shown) this.wait = undefined;
     // An order on record covers only the copies of its own generation and earlier ones.
     if (deleting && generation !== this.generation) this.owed.clear();
     this.generation = generation;
@@ -88,9 +99,15 @@ export class OwnerProgress {
     if (unreported) (this.unreported ??= new Set()).add(member);
   }
 
-  noteResult(member: string, { finding }: SyncResult): void {
+  noteAwaited(wait: Wait | undefined): void {
+    this.wait = wait;
+  }
+
+  /** Returns whether this answer was awaited, and others still are. */
+  noteResult(member: string, { finding }: SyncResult): boolean {
     this.unreported?.delete(member);
     if (finding) this.involved.add(member);
+    return this.wait?.members.delete(member) === true && this.wait.members.size > 0;
   }
 
   /** `current` is the lane's `latest` result, if that is on the current basis. */

@@ -84,25 +84,20 @@ export class OwnerReconciler {
 
   /** Asks again where a job or a result may have been lost. Returns how much longer status should wait. */
   private awaitLanes(resolved: ResolvedOwner, progress: OwnerProgress, members: string[]): number {
-    if (members.length === 0) {
-      progress.awaited = undefined;
-      return 0;
-    }
     const { reports, queues } = this.parts;
     const now = performance.now();
     const { since = now, askedAt = now } = progress.awaited ?? {};
     const answering = members.filter((member) => reports.lane(member).report?.state !== 'failing');
-    progress.awaited = { members: new Set(answering), since, askedAt, shown: false };
     const patience = this.patience();
     const isBusy = (member: string): boolean => now - reports.lane(member).lastResultAt < patience;
-    if (now - askedAt >= patience) {
-      progress.awaited.askedAt = now;
-      for (const member of answering) if (!isBusy(member)) queues.addIfIdle(member, resolved.owner.key);
-    }
+    const asks = now - askedAt >= patience;
+    if (asks) for (const member of answering) if (!isBusy(member)) queues.addIfIdle(member, resolved.owner.key);
     const deadline = since + patience * (answering.some(isBusy) ? BUSY_FACTOR : 1);
-    progress.awaited.shown = answering.length === 0 || now >= deadline;
+    const shown = answering.length === 0 || now >= deadline;
+    const wait = { members: new Set(answering), since, askedAt: asks ? now : askedAt, shown };
+    progress.noteAwaited(members.length > 0 ? wait : undefined);
     // The last answer starts a reconcile by itself, so these can get rarer.
-    return progress.awaited.shown ? 0 : Math.min(deadline - now, Math.max(patience, now - since));
+    return shown ? 0 : Math.min(deadline - now, Math.max(patience, now - since));
   }
 
   private async recordOrders(resolved: ResolvedOwner, progress: OwnerProgress, members: string[]): Promise<void> {

@@ -148,11 +148,9 @@ export class Planner {
     // A lane can be ahead of this replica's watch. Its result for an owner unknown here is asked for again.
     const progress = this.progressByOwner.get(result.owner);
     if (!progress || !this.parts.reports.takeResult(member, result)) return;
-    const { awaited } = progress;
-    progress.noteResult(member, result);
     // A reconcile costs as much as there are members, so answers are gathered while more are expected.
-    if (awaited?.members.delete(member) && awaited.members.size > 0) {
-      if (awaited.shown)
+    if (progress.noteResult(member, result)) {
+      if (progress.awaited?.shown)
         this.ownerWork.addAfter(result.owner, GATHER_MS + progress.countInvolved() * GATHER_MS_PER_MEMBER);
       return;
     }

@@ -11,6 +11,6 @@ export class SharedWork {
 }
 
 /** The least delay before failed work is retried, so that work that keeps timing out cannot starve other work. */
-export function restAfter(tookMs: number): number {
+export function minRetryDelayMs(tookMs: number): number {
   return Math.ceil(Math.min(tookMs * 4, 5 * 60_000));
 }

@@ -9,7 +9,7 @@ import { log, messageOf } from '../../telemetry/log.js';
 import { backoffMs } from '../../workqueue/backoff.js';
 import { WorkQueue } from '../../workqueue/work-queue.js';
 import { Artifacts } from '../artifacts.js';
-import { restAfter, SharedWork } from '../../workqueue/shared-work.js';
+import { minRetryDelayMs, SharedWork } from '../../workqueue/shared-work.js';
 
 /** A transient error, as while an artifact is fetched again after a restart, is reported only after this many tries. */
 const FAILURES_TO_REPORT = 4;
@@ -19,7 +19,6 @@ export interface ContentSubscription {
   readonly content: SourceMaterial;
   close(): void;
 }
-export type { ContentSubscription as Holding };
 
 /** One path of one artifact. */
 interface CachedContent {
@@ -89,12 +88,12 @@ export class SourceContents {
       cached.content = content;
       for (const listener of [...cached.listeners]) listener();
     }
-    return retry ? Math.max(backoffMs(failures, 250, 30_000), restAfter(tookMs)) : undefined;
+    return retry ? Math.max(backoffMs(failures, 250, 30_000), minRetryDelayMs(tookMs)) : undefined;
   }
 
   private async load(source: KubeObject, path: string): Promise<{ content: SourceMaterial; retry: boolean }> {
     const named = `${describe(source.kind, source.metadata)} at ${artifactOf(source)?.revision}`;
-    const { readArtifact, isLasting } = await import('./thread.js');
+    const { readArtifact, isPermanent } = await import('./thread.js');
     let archive: Buffer | undefined;
     try {
       archive = await this.download(source);
@@ -103,7 +102,7 @@ export class SourceContents {
       const finding: Finding = archive
         ? { reason: 'RenderFailed', message: `${named}: ${messageOf(error)}` }
         : { reason: 'ReferenceNotFound', message: `The artifact of ${named} cannot be read: ${messageOf(error)}` };
-      return { content: { state: 'failed', finding }, retry: !isLasting(error) };
+      return { content: { state: 'failed', finding }, retry: !isPermanent(error) };
     }
   }
 

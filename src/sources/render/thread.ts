@@ -56,6 +56,6 @@ export function readArtifact(archive: Buffer, isChart: boolean, path: string): P
 }
 
 /** Whether the same input would fail again. */
-export function isLasting(error: unknown): boolean {
+export function isPermanent(error: unknown): boolean {
   return error instanceof ManifestError || (error instanceof SourceFailure && error.permanent);
 }
