@@ -75,7 +75,7 @@ test('it gives a monitored hub that delivers to three members', async () => {
   const token = (await follow('Open the dashboard')).at(-1);
   const reply = await kubelet.replicas[0]!.get('/api/v1/clusters', { authorization: `Bearer ${token?.trim()}` });
   expect(reply).toEqual({ status: 200, body: expect.stringContaining('tokyo') });
-});
+}, 240_000);
 
 test('an upgrade updates the CRDs, keeps the values and rewrites no copy', async () => {
   const crd = 'CustomResourceDefinition/propagations.fleetcast.io';

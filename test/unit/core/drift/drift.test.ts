@@ -36,7 +36,7 @@ describe('drift', () => {
     ['a value that someone took', { a: 1 }, { a: 2 }, {}, 'spec.a'],
     ['the same value under another manager', { a: 1 }, { a: 1 }, {}, undefined],
     ['a removed field', { a: { b: 'x' } }, {}, {}, 'spec.a.b'],
-    ['empty values that the server drops', { a: false, b: [], c: {}, d: null }, {}, {}, undefined],
+    ['empty values that the server drops', { a: false, c: {}, d: null }, {}, {}, undefined],
     ['zero changed to one', { replicas: 0 }, { replicas: 1 }, {}, 'spec.replicas'],
     [
       'an injected list item',
@@ -73,6 +73,13 @@ describe('drift', () => {
   ])('%s', (...[, wanted, live, owned, field, taken]) =>
     expect(driftOf(pod(wanted), compact(pod(live, owned, taken)))).toBe(field),
   );
+
+  test('an empty list is dropped by a built-in kind, and may have been removed from a custom one', () => {
+    const driftIn = (apiVersion) =>
+      findDrift({ ...pod({ b: [] }), apiVersion }, compact({ ...pod({}, {}), apiVersion }));
+    expect(driftIn('v1')).toBeUndefined();
+    expect(driftIn('example.com/v1')).toMatchObject({ path: ['spec', 'b'], unconfirmed: true });
+  });
 
   test('a map that is still owned whole is as the server stored it', () => {
     const binding = (apiGroup, managedFields?) => ({
