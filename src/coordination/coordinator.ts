@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname, networkInterfaces } from 'node:os';
-import { type BeforeApplicationShutdown, Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LEADER_LEASE } from '../api/marks.js';
 import { plainHash } from '../core/model/marks.js';
 import { assignLanes } from '../core/placement/lanes.js';
@@ -22,7 +22,7 @@ const KEY = 'leases';
  * claims. It starts a lane only after writing its claim and then reading that no live replica claims it too.
  */
 @Injectable()
-export class Coordinator extends EventEmitter<{ change: [] }> implements OnModuleInit, BeforeApplicationShutdown {
+export class Coordinator extends EventEmitter<{ change: [] }> implements OnModuleInit {
   /** Why the last renewal failed. */
   problem: string | undefined = 'This replica has no Lease yet.';
 
@@ -96,7 +96,7 @@ export class Coordinator extends EventEmitter<{ change: [] }> implements OnModul
   }
 
   /** Deletes this replica's Lease, so that the others take over at once. */
-  async beforeApplicationShutdown(): Promise<void> {
+  async stop(): Promise<void> {
     this.queue.stop();
     if (!this.watch) return;
     this.watch.stop();

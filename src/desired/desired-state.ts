@@ -37,7 +37,7 @@ export interface ResolvedOwner extends StoredOwner {
 
 /**
  * Says what each member should hold. It runs on every replica. `change` means that an answer may differ (for `members`
- * alone, if given), or that the owner is gone; `touch` is any other edit of the hub object, such as its status.
+ * alone, if given), or that the owner is gone; `touch` is any other edit of the owner, such as its status.
  */
 @Injectable()
 export class DesiredState extends EventEmitter<{

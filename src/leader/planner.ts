@@ -187,7 +187,7 @@ function warnOfWrite(fields: object, error: unknown): void {
   if (!hasCode(error, 409)) log.warn(fields, `Cannot write to the hub: ${redactedCause(error)}`);
 }
 
-/** An admission policy's refusal can quote the hub object, and so a MultiClusterSecret's values. */
+/** An admission policy's refusal can quote the owner, and so a MultiClusterSecret's values. */
 function redactedCause(error: unknown): string {
   return hasCode(error, 400, 403, 422, 500)
     ? `the API server answered ${error.code} ${error.status.reason ?? ''}`

@@ -13,7 +13,7 @@ import { Sources } from '../sources/sources.js';
 import { log } from '../telemetry/log.js';
 import { checkHub, explainStartFailure, NotYet } from './preflight.js';
 
-/** Starts what needs the hub, once the port listens and /readyz can say what it waits for. Each part stops in its own hook. */
+/** Starts what needs the hub, once the port listens and /readyz can say what it waits for. */
 @Injectable()
 export class Lifecycle {
   constructor(
@@ -46,8 +46,10 @@ export class Lifecycle {
   }
 
   /** Work in flight is dropped, not awaited: every write is fenced, and the next holder of a lane compares it all. */
-  onModuleDestroy(): void {
+  async onModuleDestroy(): Promise<void> {
     this.readiness.transition = 'Stopping.';
+    // Side by side: a slow disk must not delay the Lease's release, nor a silent hub leave credentials on the disk.
+    await Promise.all([this.coordinator.stop(), this.sources.stop()]);
   }
 
   onApplicationShutdown(): void {

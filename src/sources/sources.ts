@@ -1,4 +1,4 @@
-import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { KubeObject } from '../api/kubernetes.js';
 import { Coordinator } from '../coordination/coordinator.js';
 import { log, messageOf } from '../telemetry/log.js';
@@ -12,7 +12,7 @@ const warn = (error: unknown): void => log.warn(`Cannot clean up the artifact fo
 
 /** On every replica: starts and stops the handling of sources, and keeps on disk the artifacts that their status names. */
 @Injectable()
-export class Sources implements OnModuleInit, OnModuleDestroy {
+export class Sources implements OnModuleInit {
   /** When each source's artifact was last replaced. */
   private readonly replacedAt = new Map<string, number>();
   private timer: NodeJS.Timeout | undefined;
@@ -44,7 +44,7 @@ export class Sources implements OnModuleInit, OnModuleDestroy {
   }
 
   /** The reconciler stops first, so that the fetches that are aborted next are not reported as failures. */
-  async onModuleDestroy(): Promise<void> {
+  async stop(): Promise<void> {
     clearInterval(this.timer);
     this.reconciler.stop();
     this.cache.stop();

@@ -61,6 +61,14 @@ export class WorkQueue<Key = string> {
     return waiter.promise;
   }
 
+  /** Reconciles a key that is neither queued nor running, in this turn and without waiting for a slot. */
+  runNow(key: Key, { background = false }: Priority = {}): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.running.set(key, promise);
+    void this.reconcile(key, background).then(resolve);
+    return promise;
+  }
+
   /** Resolves once what is queued or running for the key now has ended. */
   async done(key: Key): Promise<void> {
     await (this.isQueued(key) ? this.run(key).catch(() => undefined) : this.running.get(key));
@@ -117,9 +125,7 @@ export class WorkQueue<Key = string> {
       if (this.running.size >= (this.options.concurrency ?? Infinity) || !hasRoom()) return;
       if (this.running.has(key)) continue;
       keys.delete(key);
-      const { promise, resolve } = Promise.withResolvers<void>();
-      this.running.set(key, promise);
-      void this.reconcile(key, keys === this.background).then(resolve);
+      void this.runNow(key, { background: keys === this.background });
     }
   }
 

@@ -105,17 +105,19 @@ export class LaneFactory {
     const backlog = new Backlog(queues, name);
     const runner: Runner = new Runner({
       ...{ client, memory, backlog, metrics, concurrency },
+      admit: () => scheduler.admit(),
       owners: () => (session.isRunning && this.coordinator.holds(name) ? desired.forMember(name) : undefined),
       sync: (context) => syncer.sync(context),
       onSynced: (result) => session.report(result),
     });
-    const handle = async (key: string): Promise<void> => {
-      await scheduler.admit();
-      await runner.run(key);
-    };
     const session: Session = new Session(name, endpoint, memory, {
       ...{ desired, records, scheduler, copies, wanted, renderer, brake, backlog, runner },
-      work: () => queues.work(name, { concurrency, handle, startAtOnce: (key) => runner.startAtOnce(key) }),
+      work: () =>
+        queues.work(name, {
+          concurrency,
+          handle: (key) => runner.run(key),
+          startAtOnce: (key) => runner.startAtOnce(key),
+        }),
       disconnect: () => {
         for (const watcher of [copies, namespaces, charts, consumers]) watcher.stop();
         client.close();

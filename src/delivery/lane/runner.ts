@@ -16,6 +16,8 @@ export interface RunnerOptions {
   backlog: Backlog;
   metrics: Metrics;
   concurrency: number;
+  /** Waits for a turn of the event loop that has room for another sync. */
+  admit(): Promise<void> | undefined;
   /** Absent once this replica may no longer write to the member. */
   owners(): MemberView | undefined;
   sync(context: SyncContext): Promise<Outcome>;
@@ -31,13 +33,17 @@ function hasFailed(member: string, view: OwnerView | undefined, { result }: Owne
 
 /** Runs the syncs of one member: never two for the same owner at once, with retries and reports. */
 export class Runner {
-  private readonly queue = new WorkQueue({
-    reconcile: (key: string) => this.reconcile(key, this.compareOnly.delete(key)),
-    onError: (owner, error) => log.error({ owner }, `Sync failed: ${messageOf(error)}`),
-  });
+  private readonly queue: WorkQueue;
   private readonly compareOnly = new Set<string>();
 
-  constructor(private readonly options: RunnerOptions) {}
+  constructor(private readonly options: RunnerOptions) {
+    this.queue = new WorkQueue({
+      // One set of slots for the jobs from Redis, and one for those that go around it.
+      concurrency: 2 * options.concurrency,
+      reconcile: (key) => this.reconcile(key, this.compareOnly.delete(key)),
+      onError: (owner, error) => log.error({ owner }, `Sync failed: ${messageOf(error)}`),
+    });
+  }
 
   /** Asks for a sync. A repair is urgent: it need not go through Redis. */
   requeue(key: string, urgent = this.isUpdate(key)): void {
@@ -48,7 +54,6 @@ export class Runner {
   startAtOnce(key: string, urgent = this.isUpdate(key)): boolean {
     const { concurrency, backlog } = this.options;
     if (!this.queue.has(key) && (!urgent || this.queue.size >= concurrency || backlog.has(key))) return false;
-    this.compareOnly.delete(key);
     this.queue.add(key);
     return true;
   }
@@ -63,7 +68,7 @@ export class Runner {
   async compare(key: string): Promise<void> {
     if (this.startAtOnce(key, false)) return;
     this.compareOnly.add(key);
-    await this.queue.run(key);
+    await this.queue.runNow(key);
   }
 
   /** Replacing what a member has can be a race, as with a leaked credential. */
@@ -75,6 +80,7 @@ export class Runner {
   private async reconcile(key: string, compareOnly: boolean): Promise<void> {
     const { options } = this;
     const { backlog } = options;
+    if (!compareOnly) await options.admit();
     const owners = options.owners();
     if (!owners) return;
     const sync = this.contextFor(key, owners, compareOnly);

@@ -125,7 +125,7 @@ test.each([
 
 test('a replica that shuts down hands everything over at once', async () => {
   const [first, second] = await pair();
-  await Promise.all([first.beforeApplicationShutdown(), tick(200)]);
+  await Promise.all([first.stop(), tick(200)]);
   expect([stateOf(first), stateOf(second)]).toEqual([NOTHING, EVERYTHING]);
   await tick(5000);
   expect(leases.size).toBe(2);
@@ -134,7 +134,7 @@ test('a replica that shuts down hands everything over at once', async () => {
 test('a shutdown during a renewal starts no lane and leaves no replica Lease', async () => {
   const only = start('only', 50);
   await tick(10);
-  await Promise.all([only.beforeApplicationShutdown(), tick(5000)]);
+  await Promise.all([only.stop(), tick(5000)]);
   expect([only.announced, [...leases.keys()]]).toEqual([[], [LEADER_LEASE]]);
 });
 

@@ -34,6 +34,7 @@ function lane(dependsOn = {}) {
     backlog: new Backlog({ add, addIfIdle: add }, 'paris'),
     metrics: { syncs: metric, syncDuration: metric, deliveryLatency: metric, repairs: metric },
     concurrency: 2,
+    admit: () => undefined,
     owners: () => (state.active ? owners : undefined),
     sync: async (sync) => {
       const { promise, resolve } = Promise.withResolvers();
@@ -72,6 +73,12 @@ test('an owner is never synced twice at once, and once more for all requests tha
   await end('a', APPLIED);
   await end('a', writes);
   expect([started.length, jobs]).toEqual([2, []]);
+});
+
+test('a comparison starts in the same turn, so that a resync is not slowed to one owner a turn', () => {
+  const { runner, started } = lane();
+  void runner.compare('a');
+  expect(started).toHaveLength(1);
 });
 
 describe('Redis', () => {
