@@ -15,6 +15,7 @@ import type { MemberCharts } from './charts/member-charts.js';
 
 /** How long a chart is waited for: by its own sync, which takes one of the lane's slots, and for another owner's. */
 const CHART_WAIT_MS = { own: 300, other: 5000 };
+type Purpose = keyof typeof CHART_WAIT_MS;
 
 /** The keys of carried objects, which are known even when a render fails. */
 function carriedKeys({ references }: Owner): string[] {
@@ -63,11 +64,7 @@ export class Renderer {
     if (this.wanted.outdatedOwners().length > 0) await this.queue.run('outdated');
   }
 
-  async render(
-    view: OwnerView,
-    owners: MemberView,
-    purpose: keyof typeof CHART_WAIT_MS = 'own',
-  ): Promise<Rendered | Finding> {
+  async render(view: OwnerView, owners: MemberView, purpose: Purpose = 'own'): Promise<Rendered | Finding> {
     const { key } = view.owner;
     const changes = this.wanted.changesOf(key);
     const kinds = purpose === 'own' ? this.discovery : this.kindsThatAnswer;

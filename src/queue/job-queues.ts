@@ -76,12 +76,11 @@ export class JobQueues {
 
   /** Runs the member's jobs until the returned function is called. */
   work(member: string, work: Work): () => void {
-    const { concurrency, handle } = work;
     this.workers.set(member, work);
-    const worker = new Worker<SyncJob>(queueName(member), (job) => handle(job.data.owner), {
+    const worker = new Worker<SyncJob>(queueName(member), (job) => work.handle(job.data.owner), {
       connection: this.workerClient,
       prefix: this.redis.prefix,
-      concurrency,
+      concurrency: work.concurrency,
       skipVersionCheck: true,
       drainDelay: 10,
       runRetryDelay: 500,

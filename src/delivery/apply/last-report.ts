@@ -4,11 +4,8 @@ import { describe } from '../../core/model/model.js';
 import type { ApplyContext } from '../context.js';
 
 /** What status says of this member, until the lane has a result of its own. */
-export function lastReport({
-  view: { status, revision, owner },
-  owners,
-  memory,
-}: ApplyContext): ClusterStatus | undefined {
+export function lastReport({ view, owners, memory }: ApplyContext): ClusterStatus | undefined {
+  const { status, revision, owner } = view;
   const isCurrent = status?.revision === revision && status.observedGeneration === owner.generation;
   return memory.reliesOnStatus && isCurrent ? status.clusters?.find(({ name }) => name === owners.name) : undefined;
 }

@@ -183,11 +183,7 @@ export class ObjectApplier {
     return this.inStep(written, step);
   }
 
-  private async write(
-    step: Step,
-    ownership: Ownership | undefined,
-    drift: Drift | undefined,
-  ): Promise<LiveCopy | SyncProblem> {
+  private async write(step: Step, ownership?: Ownership, drift?: Drift): Promise<LiveCopy | SyncProblem> {
     const { live, wanted, memory, sync } = this;
     const { owner } = sync.view;
     const { restarter, writer, copies } = this.parts;
@@ -206,17 +202,14 @@ export class ObjectApplier {
       if (isFinding(restart)) return restart;
       marks = withRestartMarks(marks, restart);
     }
-    const applied = await (
-      update ? writer.update(this.applier, withMarks(content, marks), update) : this.create(marks)
-    ).then(
+    const request = update ? writer.update(this.applier, withMarks(content, marks), update) : this.create(marks);
+    const applied = await request.then(
       (object) => ({ object }),
       (error: unknown) => this.afterRefusal(error, marks),
     );
     if (isFinding(applied)) return applied;
-    log.info(
-      { owner: owner.key, cluster: this.writer.cluster, object: wanted.key },
-      step === 'repair' ? 'Repaired' : 'Applied',
-    );
+    const fields = { owner: owner.key, cluster: this.writer.cluster, object: wanted.key };
+    log.info(fields, step === 'repair' ? 'Repaired' : 'Applied');
     const cached = copies.get(wanted.key);
     const { object } = applied;
     return cached && cached.resourceVersion === object.metadata.resourceVersion ? cached : liveCopyOf(object);

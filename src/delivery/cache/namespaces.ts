@@ -8,7 +8,7 @@ import { Informer } from '../../kube/informer.js';
 
 /** The namespaces of one member. They are watched from when an owner first needs them. */
 export class MemberNamespaces {
-  private informer: Informer<{ name: string; labels: Labels; terminating: boolean }> | undefined;
+  private informer: Informer<[name: string, labels: Labels] | undefined> | undefined;
   private readonly followers = new Set<string>();
   private changes = 0;
 
@@ -22,16 +22,12 @@ export class MemberNamespaces {
     return this.changes;
   }
 
-  /** The labels of each. The owner hears of every later change. */
+  /** The labels of each that is not being deleted. The owner hears of every later change. */
   async follow(ownerKey: string): Promise<Map<string, Labels> | Finding> {
     this.followers.add(ownerKey);
     this.informer ??= new Informer(this.client, NAMESPACE, {
       metadataOnly: true,
-      keep: ({ metadata: { name, labels = {}, deletionTimestamp } }) => ({
-        name,
-        labels,
-        terminating: !!deletionTimestamp,
-      }),
+      keep: ({ metadata }) => (metadata.deletionTimestamp ? undefined : [metadata.name, metadata.labels ?? {}]),
       onChange: (now, before) => void (isSameJson(now, before) || this.changed()),
       onHealth: () => this.changed(),
     });
@@ -41,9 +37,7 @@ export class MemberNamespaces {
       if (!hasCode(error, 403)) throw error;
       return { reason: 'Rejected', message: `Cannot list the member's namespaces: ${error.message}` };
     }
-    return new Map(
-      this.informer.values().flatMap(({ name, labels, terminating }) => (terminating ? [] : [[name, labels]])),
-    );
+    return new Map(this.informer.values().filter((living) => living !== undefined));
   }
 
   forget(ownerKey: string): void {

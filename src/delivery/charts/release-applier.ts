@@ -80,10 +80,8 @@ class ReleaseDelivery {
   /** After the record is lost, the copies still tell an upgrade from an install. */
   private holdsBody(): boolean {
     const hooks = new Set(this.rendered.hooks?.map((hook) => hook.key));
-    return this.rendered.wanted.some(
-      (each) =>
-        each.chartPart && !hooks.has(each.key) && this.parts.copies.get(each.key)?.marks?.owner === this.sync.key,
-    );
+    const body = this.rendered.wanted.filter(({ key, chartPart }) => chartPart && !hooks.has(key));
+    return body.some(({ key }) => this.parts.copies.get(key)?.marks?.owner === this.sync.key);
   }
 
   /** Returns the delivery so far, if the body has to wait. */

@@ -9,6 +9,7 @@ import { DigestKey } from '../../coordination/digest-key.js';
 import { Messages } from '../../coordination/messages.js';
 import { CacheVerifier } from '../../desired/cache-verifier.js';
 import { DesiredState } from '../../desired/desired-state.js';
+import type { MemberView } from '../../desired/view.js';
 import { Hub } from '../../kube/hub.js';
 import type { Endpoint } from '../../kube/kubeconfig.js';
 import { MemberClient } from '../../member/client.js';
@@ -84,14 +85,8 @@ export class LaneFactory {
       requeue(key);
     });
 
-    const renderer: Renderer = new Renderer(
-      () => desired.forMember(name),
-      client.discovery,
-      charts,
-      namespaces,
-      copies,
-      wanted,
-    );
+    const owners = (): MemberView | undefined => desired.forMember(name);
+    const renderer: Renderer = new Renderer(owners, client.discovery, charts, namespaces, copies, wanted);
     const writer = new CopyWriter(copies, settings.hubId, settings.maxCopiesPerMember);
     const gate = new DeletionGate(this.verifier, namespaces, copies);
     const restarter = new Restarter(consumers, copies, wanted, digestKey, metrics.restarts, settings.maxConsumers);
@@ -103,21 +98,17 @@ export class LaneFactory {
     const syncer = new Syncer(steps, records, memory, copies, writer, namespaces, new StorageClasses(client));
 
     const backlog = new Backlog(queues, name);
-    const runner: Runner = new Runner({
-      ...{ client, memory, backlog, metrics, concurrency },
+    const runner: Runner = new Runner(client, memory, backlog, metrics, {
+      concurrency,
       admit: () => scheduler.admit(),
-      owners: () => (session.isRunning && this.coordinator.holds(name) ? desired.forMember(name) : undefined),
+      owners: () => (session.isRunning && this.coordinator.holds(name) ? owners() : undefined),
       sync: (context) => syncer.sync(context),
       onSynced: (result) => session.report(result),
     });
+    const parts = { desired, records, scheduler, copies, wanted, renderer, brake, backlog, runner };
     const session: Session = new Session(name, endpoint, memory, {
-      ...{ desired, records, scheduler, copies, wanted, renderer, brake, backlog, runner },
-      work: () =>
-        queues.work(name, {
-          concurrency,
-          handle: (key) => runner.run(key),
-          startAtOnce: (key) => runner.startAtOnce(key),
-        }),
+      ...parts,
+      work: () => queues.work(name, runner),
       disconnect: () => {
         for (const watcher of [copies, namespaces, charts, consumers]) watcher.stop();
         client.close();

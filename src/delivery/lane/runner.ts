@@ -11,10 +11,6 @@ import type { Backlog } from './backlog.js';
 import type { LaneMemory, OwnerMemory } from './memory.js';
 
 export interface RunnerOptions {
-  client: MemberClient;
-  memory: LaneMemory;
-  backlog: Backlog;
-  metrics: Metrics;
   concurrency: number;
   /** Waits for a turn of the event loop that has room for another sync. */
   admit(): Promise<void> | undefined;
@@ -33,10 +29,19 @@ function hasFailed(member: string, view: OwnerView | undefined, { result }: Owne
 
 /** Runs the syncs of one member: never two for the same owner at once, with retries and reports. */
 export class Runner {
+  readonly concurrency: number;
+
   private readonly queue: WorkQueue;
   private readonly compareOnly = new Set<string>();
 
-  constructor(private readonly options: RunnerOptions) {
+  constructor(
+    private readonly client: MemberClient,
+    private readonly lane: LaneMemory,
+    private readonly backlog: Backlog,
+    private readonly metrics: Metrics,
+    private readonly options: RunnerOptions,
+  ) {
+    this.concurrency = options.concurrency;
     this.queue = new WorkQueue({
       // One set of slots for the jobs from Redis, and one for those that go around it.
       concurrency: 2 * options.concurrency,
@@ -47,20 +52,19 @@ export class Runner {
 
   /** Asks for a sync. A repair is urgent: it need not go through Redis. */
   requeue(key: string, urgent = this.isUpdate(key)): void {
-    if (!this.startAtOnce(key, urgent)) this.options.backlog.add(key);
+    if (!this.startAtOnce(key, urgent)) this.backlog.add(key);
   }
 
   /** The way around Redis: for an owner that is being synced already, or an urgent one while the lane has room. */
   startAtOnce(key: string, urgent = this.isUpdate(key)): boolean {
-    const { concurrency, backlog } = this.options;
-    if (!this.queue.has(key) && (!urgent || this.queue.size >= concurrency || backlog.has(key))) return false;
+    if (!this.queue.has(key) && (!urgent || this.queue.size >= this.concurrency || this.backlog.has(key))) return false;
     this.queue.add(key);
     return true;
   }
 
   /** For a job from Redis. */
-  async run(key: string): Promise<void> {
-    this.options.backlog.started(key);
+  async handle(key: string): Promise<void> {
+    this.backlog.started(key);
     if (!this.startAtOnce(key, false)) await this.queue.run(key);
   }
 
@@ -73,13 +77,11 @@ export class Runner {
 
   /** Replacing what a member has can be a race, as with a leaked credential. */
   private isUpdate(key: string): boolean {
-    const { options } = this;
-    return options.memory.peek(key)?.result?.applied === true && !options.owners()?.latest(key)?.owner.deleting;
+    return this.lane.peek(key)?.result?.applied === true && !this.options.owners()?.latest(key)?.owner.deleting;
   }
 
   private async reconcile(key: string, compareOnly: boolean): Promise<void> {
-    const { options } = this;
-    const { backlog } = options;
+    const { options, backlog } = this;
     if (!compareOnly) await options.admit();
     const owners = options.owners();
     if (!owners) return;
@@ -103,45 +105,41 @@ export class Runner {
     if (requeue) backlog.retry(key, requeue);
     else backlog.resetBackoff(key);
     const nothingHere = report ? !report.finding : !sync.memory.result;
-    if (nothingHere && !requeue) options.memory.forget(key);
+    if (nothingHere && !requeue) this.lane.forget(key);
     options.onSynced(result);
   }
 
   private contextFor(key: string, owners: MemberView, compareOnly: boolean): SyncContext {
-    const { options } = this;
     const view = owners.get(key);
     const guard = (): void => {
       if (compareOnly) throw new WorkNeeded();
-      const now = options.owners();
+      const now = this.options.owners();
       if (now?.registration.stamp !== owners.registration.stamp || now.get(key)?.stamp !== view?.stamp)
         throw new Superseded();
     };
-    const memory = options.memory.open(key, view?.owner.uid);
+    const memory = this.lane.open(key, view?.owner.uid);
     // A write that is likely to be refused again is tried as a dry run, so that a failure at rest sends no writes.
-    const client = options.client.scoped({ guard, dryRunFirst: hasFailed(owners.name, view, memory) });
-    return { key, view, owners, clusterId: options.memory.clusterId, memory, guard, client };
+    const client = this.client.scoped({ guard, dryRunFirst: hasFailed(owners.name, view, memory) });
+    return { key, view, owners, clusterId: this.lane.clusterId, memory, guard, client };
   }
 
   /** A new result may be what the owner's dependents wait for, or the dependencies that are being deleted after it. */
   private remember({ key, view, owners, memory }: SyncContext, result: SyncResult): void {
     const before = memory.result;
     memory.result = result;
-    if (before?.basis !== result.basis) this.options.backlog.resetBackoff(key);
+    if (before?.basis !== result.basis) this.backlog.resetBackoff(key);
     else if (before.finding?.reason === result.finding?.reason) return;
     for (const { owner } of owners.dependentsOf(key)) {
-      const isWaiting = this.options.memory.peek(owner.key)?.result?.finding?.reason === 'WaitingForDependency';
+      const isWaiting = this.lane.peek(owner.key)?.result?.finding?.reason === 'WaitingForDependency';
       if (isWaiting || this.queue.has(owner.key)) this.requeue(owner.key);
     }
     for (const other of result.finding ? [] : (view?.owner.dependsOn ?? []))
       if (owners.latest(other)?.owner.deleting) this.requeue(other);
   }
 
-  private measure(
-    { key, view, owners, memory }: SyncContext,
-    { report, changed, repairs }: Outcome,
-    started: number,
-  ): void {
-    const { metrics } = this.options;
+  private measure({ key, view, owners, memory }: SyncContext, outcome: Outcome, started: number): void {
+    const { metrics } = this;
+    const { report, changed, repairs } = outcome;
     const [now, cluster, reason] = [performance.now(), owners.name, report?.finding?.reason];
     const labels = { cluster, outcome: reason ? STATE_OF_REASON[reason].toLowerCase() : 'removed' };
     log.debug({ owner: key, ...labels, reason }, 'Synced');

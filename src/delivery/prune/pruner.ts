@@ -50,16 +50,12 @@ function deleting(copy: LiveCopy): SyncProblem {
  * Whether a deletion has to wait for copies of a later wave that are still there, as an operator must for the custom
  * resources that it finalizes. With fan-out, each namespace is judged on its own.
  */
-function waitsFor(
-  owner: Owner | undefined,
-  remaining: readonly LiveCopy[],
-  handover: Handover,
-): (removal: Removal) => boolean {
+function waitsFor({ view }: SyncContext, remaining: LiveCopy[], handover: Handover): (removal: Removal) => boolean {
   const latest = new Map<string | undefined, number>();
   for (const copy of remaining) latest.set(copy.namespace, Math.max(latest.get(copy.namespace) ?? 0, waveOf(copy)));
   const latestOfAll = Math.max(0, ...latest.values());
   const latestFor = ({ namespace }: LiveCopy): number =>
-    owner?.fanOut && namespace ? Math.max(latest.get(namespace) ?? 0, latest.get(undefined) ?? 0) : latestOfAll;
+    view?.owner.fanOut && namespace ? Math.max(latest.get(namespace) ?? 0, latest.get(undefined) ?? 0) : latestOfAll;
   return ({ copy, order }) => waveOf(copy) < latestFor(copy) && handover.isLeftToDelete(copy, order);
 }
 
@@ -83,13 +79,13 @@ export class Pruner extends EventEmitter<{ requeue: [ownerKey: string] }> {
     const present = removals.filter(({ copy }) => !copy.terminating);
     if (present.length > 0) {
       const first = await this.triage(sync, present, options);
-      if (first.due.every(waitsFor(sync.view?.owner, remaining, first.handover))) return [...first.held, ...problems];
+      if (first.due.every(waitsFor(sync, remaining, first.handover))) return [...first.held, ...problems];
       const remove = await this.gate.open(sync, options.namespacesVersion);
       // Another owner may have come to want a copy while the hub was asked.
       const { due, held, handover } = await this.triage(sync, present, options);
       problems.unshift(...held);
       for (const wave of inWaves(due, ({ copy }) => copy).reverse()) {
-        const isWaiting = waitsFor(sync.view?.owner, remaining, handover);
+        const isWaiting = waitsFor(sync, remaining, handover);
         const ready = wave.filter((removal) => !isWaiting(removal));
         const outcomes = await allEnded(ready.map((removal) => this.tryToRemove(sync, removal, handover, remove)));
         problems.push(...outcomes.filter((outcome) => outcome !== undefined));
@@ -148,9 +144,8 @@ export class Pruner extends EventEmitter<{ requeue: [ownerKey: string] }> {
     const annotations =
       action === 'keep' ? { [LEFT_BY_ANNOTATION]: leftByFor(copy, this.writer.hubId, order.owner) } : {};
     const marks = next ? this.marksOf(next, owners.name, copy) : { labels: {}, annotations };
-    await (action === 'delete'
-      ? this.writer.withdrawFrom(client, resource, copy)
-      : this.writer.remark(client, resource, copy, marks));
+    if (action === 'delete') await this.writer.withdrawFrom(client, resource, copy);
+    else await this.writer.remark(client, resource, copy, marks);
     log.info({ owner: key, cluster: owners.name, object: copy.key, nextOwner: next?.key }, DONE[action]);
     if (!next) return;
     if (view) this.wanted.carriers.handOver(view, copy.key);

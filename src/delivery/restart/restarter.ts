@@ -65,10 +65,8 @@ export class Restarter {
    * The marks to write together with the data. They name the consumers to restart, so a crash after the write loses no
    * restart. If those cannot be known, the data is not written.
    */
-  async marksFor(
-    client: KubeClient,
-    { content, live, remembered, isUpdate }: Write,
-  ): Promise<RestartMarks | SyncProblem> {
+  async marksFor(client: KubeClient, write: Write): Promise<RestartMarks | SyncProblem> {
+    const { content, live, remembered, isUpdate } = write;
     const before = live?.marks?.restart ?? remembered;
     const data = this.digestKey.hash([content.data ?? {}, content.binaryData ?? {}], 20);
     const differs = before?.data !== data && (live ? dataDiffers(content, objectOf(live)) : before !== undefined);
@@ -100,17 +98,11 @@ export class Restarter {
     );
     const waiting = new Set(unfinished.map(({ wanted }) => wanted.object.metadata.namespace));
     const outcomes = await allEnded(
-      [...Map.groupBy(changed, ({ namespace }) => namespace)].map(
-        async ([namespace, copies]): Promise<SyncProblem[]> => {
-          const due = waiting.has(namespace) ? [] : copies.filter(({ marks }) => marks?.restart?.due);
-          try {
-            await this.consumers.watch(namespace);
-            return due.length > 0 ? await this.restartDue(sync, namespace, due) : [];
-          } catch (error) {
-            return [explained(`restartConsumers in namespace ${namespace}`, error)];
-          }
-        },
-      ),
+      [...Map.groupBy(changed, ({ namespace }) => namespace)].map(([namespace, copies]) => {
+        const due = waiting.has(namespace) ? [] : copies.filter(({ marks }) => marks?.restart?.due);
+        const what = `restartConsumers in namespace ${namespace}`;
+        return this.restartDue(sync, namespace, due).catch((error: unknown) => [explained(what, error)]);
+      }),
     );
     const restarted = changed.flatMap(({ marks }) => this.consumers.follow(marks?.restart?.change ?? '', sync.key));
     const distinct = new Map(restarted.map((object) => [describe(object.kind, object.metadata), object]));
@@ -121,14 +113,12 @@ export class Restarter {
     return this.digestKey.hash(workloadIdOf(workload), 10);
   }
 
-  private async restartDue(
-    sync: ApplyContext,
-    namespace: string | undefined,
-    copies: readonly LiveCopy[],
-  ): Promise<SyncProblem[]> {
-    const changes = copies.map((copy): Change => {
-      const { change = '', due = [] } = copy.marks?.restart ?? {};
-      return { consumable: consumableOf(copy), id: change, consumers: due };
+  private async restartDue(sync: ApplyContext, namespace: string | undefined, due: LiveCopy[]): Promise<SyncProblem[]> {
+    await this.consumers.watch(namespace);
+    if (due.length === 0) return [];
+    const changes = due.map((copy): Change => {
+      const { change: id = '', due: consumers = [] } = copy.marks?.restart ?? {};
+      return { consumable: consumableOf(copy), id, consumers };
     });
     const outcomes = await allEnded(
       (await listWorkloads(sync.client, namespace)).map((workload) =>
@@ -138,15 +128,12 @@ export class Restarter {
       ),
     );
     const problems = outcomes.filter((outcome) => outcome !== undefined);
-    if (problems.length === 0) await allEnded(copies.map((copy) => this.clearDue(sync.client, copy)));
+    if (problems.length === 0) await allEnded(due.map((copy) => this.clearDue(sync.client, copy)));
     return problems;
   }
 
-  private async restart(
-    { key, owners, client }: ApplyContext,
-    { resource, object }: Workload,
-    changes: readonly Change[],
-  ): Promise<void> {
+  private async restart(sync: ApplyContext, { resource, object }: Workload, changes: Change[]): Promise<void> {
+    const { client, owners } = sync;
     const options = { query: { fieldManager: RESTART_FIELD_MANAGER } };
     let current: KubeObject | undefined = object;
     for (let attempt = 1; current && !current.metadata.deletionTimestamp; attempt++) {
@@ -157,10 +144,8 @@ export class Restarter {
         if (!restarted) return;
         this.consumers.observe({ resource, object: restarted });
         this.restarts.inc({ cluster: owners.name });
-        return log.info(
-          { owner: key, cluster: owners.name, object: describe(resource.kind, object.metadata) },
-          'Restarted',
-        );
+        const name = describe(resource.kind, object.metadata);
+        return log.info({ owner: sync.key, cluster: owners.name, object: name }, 'Restarted');
       } catch (error) {
         if (!isStale(error) || attempt === ATTEMPTS) throw error;
         current = await client.get(resource, object.metadata);

@@ -28,11 +28,10 @@ function lane(dependsOn = {}) {
   const owners = { name: 'paris', registration: { stamp: 'r' }, get: viewOf, latest: viewOf, dependentsOf };
   const add = (_, key, options) => jobs.push({ key, ...options });
   const metric = { inc() {}, observe() {} };
-  const runner = new Runner({
-    client: { scoped: (scope) => scope },
-    memory: new LaneMemory('cluster', false),
-    backlog: new Backlog({ add, addIfIdle: add }, 'paris'),
-    metrics: { syncs: metric, syncDuration: metric, deliveryLatency: metric, repairs: metric },
+  const client = { scoped: (scope) => scope };
+  const backlog = new Backlog({ add, addIfIdle: add }, 'paris');
+  const metrics = { syncs: metric, syncDuration: metric, deliveryLatency: metric, repairs: metric };
+  const runner = new Runner(client, new LaneMemory('cluster', false), backlog, metrics, {
     concurrency: 2,
     admit: () => undefined,
     owners: () => (state.active ? owners : undefined),
@@ -48,7 +47,7 @@ function lane(dependsOn = {}) {
     running.get(key)(typeof outcome === 'function' ? outcome : () => outcome);
     return tick();
   };
-  const sync = async (key, outcome, how = 'run') => {
+  const sync = async (key, outcome, how = 'handle') => {
     void runner[how](key);
     await tick();
     await end(key, outcome);
@@ -66,9 +65,9 @@ test('a result carries the basis that its sync worked from', async () => {
 
 test('an owner is never synced twice at once, and once more for all requests that came meanwhile', async () => {
   const { runner, started, end, jobs } = lane();
-  void runner.run('a');
+  void runner.handle('a');
   await tick();
-  await Promise.all([runner.run('a'), runner.compare('a'), runner.requeue('a'), tick()]);
+  await Promise.all([runner.handle('a'), runner.compare('a'), runner.requeue('a'), tick()]);
   expect(started).toHaveLength(1);
   await end('a', APPLIED);
   await end('a', writes);
@@ -114,7 +113,7 @@ describe('the guard', () => {
     ['the lane was lost', { active: false }, []],
   ])('stops a sync when %s', async (_, change, retried) => {
     const { runner, state, end, results, jobs } = lane();
-    void runner.run('a');
+    void runner.handle('a');
     await tick();
     Object.assign(state, change);
     await end('a', writes);
