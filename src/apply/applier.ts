@@ -103,11 +103,8 @@ export class Applier {
 
   private async withoutNulls(object: KubeObject): Promise<KubeObject> {
     if (isBuiltIn(object) || !hasNull(object)) return object;
-    return withoutTypedNulls(
-      object,
-      await this.client.schemas.of(this.resource),
-      Boolean(this.options.wanted?.chartPart),
-    ) as KubeObject;
+    const schema = await this.client.schemas.of(this.resource);
+    return withoutTypedNulls(object, schema, Boolean(this.options.wanted?.chartPart)) as KubeObject;
   }
 
   private faultIn(error: unknown): ApplyFault | undefined {

@@ -10,8 +10,8 @@ import type { RequestOptions } from '../kube/client.js';
 import { hasCode } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
+import { InformerCache } from '../kube/informer-cache.js';
 import { STORE_LABEL, StoreError } from '../kube/secret-store.js';
-import { EventEmitter } from '../telemetry/events.js';
 
 /** These names are stored data: every later release must read them. */
 const PURPOSE = 'release';
@@ -31,9 +31,8 @@ function storedOf({ metadata: { name, namespace, uid, resourceVersion, annotatio
   const metadata = { name, namespace, uid, resourceVersion };
   try {
     const release = JSON.parse(fieldOf(data, DATA_KEY) as string) as Release;
-    return annotations?.[FORMAT_ANNOTATION] === FORMAT && Array.isArray(release.uses)
-      ? { metadata, release }
-      : { metadata };
+    const readable = annotations?.[FORMAT_ANNOTATION] === FORMAT && Array.isArray(release.uses);
+    return readable ? { metadata, release } : { metadata };
   } catch {
     return { metadata };
   }
@@ -44,8 +43,7 @@ function storedOf({ metadata: { name, namespace, uid, resourceVersion, annotatio
  * `change` means that an owner uses other renders; `unused`, that no release uses this one any more.
  */
 @Injectable()
-export class Releases extends EventEmitter<{ change: [ownerKey: string]; unused: [render: string] }> {
-  private informer: Informer<Stored> | undefined;
+export class Releases extends InformerCache<Stored, { change: [ownerKey: string]; unused: [render: string] }> {
   private readonly byOwner = new Map<string, Map<string, Release>>();
   private readonly users = new Map<string, number>();
 
@@ -56,22 +54,13 @@ export class Releases extends EventEmitter<{ change: [ownerKey: string]; unused:
     super();
   }
 
-  async start(): Promise<void> {
-    this.informer ??= new Informer(this.hub, CONFIG_MAP, {
+  protected watch(): Informer<Stored> {
+    return new Informer(this.hub, CONFIG_MAP, {
       namespace: this.settings.namespace,
       labelSelector: `${STORE_LABEL}=${PURPOSE}`,
       keep: storedOf,
       onChange: (now, before): void => this.index(now?.release, before?.release),
     });
-    await this.informer.ready();
-  }
-
-  onApplicationShutdown(): void {
-    this.informer?.stop();
-  }
-
-  async refresh(): Promise<void> {
-    await this.informer?.refresh();
   }
 
   owners(): string[] {

@@ -37,11 +37,8 @@ export class KubeconfigWatcher {
     const secret = found.state === 'found' ? found.objects[0] : undefined;
     const encoded = fieldOf(secret?.data, ref.key);
     // An Argo CD cluster Secret is known by a label, and keeps the address under a key of its own.
-    const content = JSON.stringify([
-      encoded,
-      fieldOf(secret?.data, 'server'),
-      secret?.metadata.labels?.[ARGOCD_TYPE_LABEL],
-    ]);
+    const argoCd = [fieldOf(secret?.data, 'server'), secret?.metadata.labels?.[ARGOCD_TYPE_LABEL]];
+    const content = JSON.stringify([encoded, ...argoCd]);
     if (encoded !== undefined && content === this.content) return false;
     this.content = content;
     this.current = endpointIn(found, ref, this.settings.execPlugins);

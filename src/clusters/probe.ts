@@ -34,16 +34,12 @@ export function explainProbeFailure(error: unknown, server: string): Cause {
   const at = new URL(server).host;
   if (error instanceof PluginError) return { reason: 'PluginFailed', message: error.message };
   if (hasCode(error, 401)) {
-    return {
-      reason: 'Unauthorized',
-      message: `${at} refused the credentials (401 Unauthorized); renew them in the kubeconfig`,
-    };
+    const message = `${at} refused the credentials (401 Unauthorized); renew them in the kubeconfig`;
+    return { reason: 'Unauthorized', message };
   }
   if (hasCode(error, 403)) {
-    return {
-      reason: 'Forbidden',
-      message: `${at} allows the kubeconfig's user nothing (403 Forbidden); grant it a role`,
-    };
+    const message = `${at} allows the kubeconfig's user nothing (403 Forbidden); grant it a role`;
+    return { reason: 'Forbidden', message };
   }
   if (error instanceof ApiError)
     return { reason: 'Unreachable', message: `${at} answers with HTTP status ${error.code}` };

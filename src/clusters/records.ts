@@ -23,8 +23,9 @@ import type { RequestOptions } from '../kube/client.js';
 import { ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
-import { EventEmitter } from '../telemetry/events.js';
+import { InformerCache } from '../kube/informer-cache.js';
 import { log } from '../telemetry/log.js';
+import { SharedWork } from '../workqueue/shared-work.js';
 
 function pageOf(object: KubeObject): RecordPage {
   const page = recordPageOf(object);
@@ -35,9 +36,8 @@ function pageOf(object: KubeObject): RecordPage {
 
 /** What the hub remembers of each cluster: the kinds ever delivered, the deletions still owed, and inventories. */
 @Injectable()
-export class ClusterRecords extends EventEmitter<{ owed: [clusterId: string, ownerKey: string] }> {
-  private informer: Informer<RecordPage> | undefined;
-  private readonly writing = new Map<string, Promise<void>>();
+export class ClusterRecords extends InformerCache<RecordPage, { owed: [clusterId: string, ownerKey: string] }> {
+  private readonly writing = new SharedWork();
 
   constructor(
     private readonly hub: Hub,
@@ -46,8 +46,8 @@ export class ClusterRecords extends EventEmitter<{ owed: [clusterId: string, own
     super();
   }
 
-  async start(): Promise<void> {
-    this.informer ??= new Informer(this.hub, CONFIG_MAP, {
+  protected watch(): Informer<RecordPage> {
+    return new Informer(this.hub, CONFIG_MAP, {
       namespace: this.settings.namespace,
       labelSelector: RECORD_LABEL,
       keep: pageOf,
@@ -58,15 +58,6 @@ export class ClusterRecords extends EventEmitter<{ owed: [clusterId: string, own
         }
       },
     });
-    await this.informer.ready();
-  }
-
-  onApplicationShutdown(): void {
-    this.informer?.stop();
-  }
-
-  async refresh(): Promise<void> {
-    await this.informer?.refresh();
   }
 
   kinds(clusterId: string): RecordedKind[] {
@@ -79,11 +70,7 @@ export class ClusterRecords extends EventEmitter<{ owed: [clusterId: string, own
       known.kind === kind.kind && known.apiVersion === kind.apiVersion && known.namespace === kind.namespace;
     if (this.kinds(clusterId).some(isSame)) return;
     const key = kindKey(kind);
-    const id = `${clusterId} ${key}`;
-    const write = (): Promise<void> =>
-      this.write(clusterId, kindsPage(clusterId), key, kind).finally(() => this.writing.delete(id));
-    if (!this.writing.has(id)) this.writing.set(id, write());
-    await this.writing.get(id);
+    await this.writing.run(`${clusterId} ${key}`, () => this.write(clusterId, kindsPage(clusterId), key, kind));
   }
 
   ordersFor(clusterId: string, ownerKey: string): DeletionOrder[] {

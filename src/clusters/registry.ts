@@ -9,7 +9,7 @@ import { memberOf, UNREGISTERED_LOCAL } from '../core/model/member.js';
 import type { Member } from '../core/model/model.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
-import { EventEmitter } from '../telemetry/events.js';
+import { InformerCache } from '../kube/informer-cache.js';
 
 export interface Registration {
   member: Member;
@@ -33,13 +33,6 @@ export function connectionIdOf(registration: Registration): string {
     identities.set(registration, JSON.stringify([metadata?.uid, spec.kubeconfigSecretRef]));
   return identities.get(registration) ?? '';
 }
-
-const IMPLICIT_LOCAL: Registration = {
-  member: UNREGISTERED_LOCAL,
-  spec: {},
-  status: {},
-  stamp: LOCAL,
-};
 
 function registrationOf(object: KubeObject): Registration {
   const { name, uid, generation, resourceVersion, creationTimestamp, deletionTimestamp } = object.metadata;
@@ -70,8 +63,7 @@ function underSettings(registration: Registration, { paused, localDelivery }: Se
 
 /** The members: every MemberCluster, and `local`. `change` means a new stamp, `touch` any other edit. */
 @Injectable()
-export class Registry extends EventEmitter<{ change: [name: string]; touch: [name: string] }> {
-  private informer: Informer<Registration> | undefined;
+export class Registry extends InformerCache<Registration, { change: [name: string]; touch: [name: string] }> {
   private sorted: Registration[] | undefined;
   private readonly implicitLocal: Registration;
 
@@ -80,11 +72,11 @@ export class Registry extends EventEmitter<{ change: [name: string]; touch: [nam
     private readonly settings: Settings,
   ) {
     super();
-    this.implicitLocal = underSettings(IMPLICIT_LOCAL, settings);
+    this.implicitLocal = underSettings({ member: UNREGISTERED_LOCAL, spec: {}, status: {}, stamp: LOCAL }, settings);
   }
 
-  async start(): Promise<void> {
-    this.informer ??= new Informer(this.hub, MEMBER_CLUSTER, {
+  protected watch(): Informer<Registration> {
+    return new Informer(this.hub, MEMBER_CLUSTER, {
       keep: (object) => underSettings(registrationOf(object), this.settings),
       onChange: (now, before): void => {
         const name = (now ?? before)?.member.name ?? '';
@@ -92,11 +84,6 @@ export class Registry extends EventEmitter<{ change: [name: string]; touch: [nam
         this.emit(this.effective(name, now)?.stamp === this.effective(name, before)?.stamp ? 'touch' : 'change', name);
       },
     });
-    await this.informer.ready();
-  }
-
-  onApplicationShutdown(): void {
-    this.informer?.stop();
   }
 
   get(name: string): Registration | undefined {
@@ -119,10 +106,6 @@ export class Registry extends EventEmitter<{ change: [name: string]; touch: [nam
 
   put(object: KubeObject): void {
     this.informer?.put(object);
-  }
-
-  async refresh(): Promise<void> {
-    await this.informer?.refresh();
   }
 
   private effective(name: string, found: Registration | undefined): Registration | undefined {

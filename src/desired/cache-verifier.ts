@@ -57,10 +57,8 @@ export class CacheVerifier {
       ...(living?.owner.references ?? []).map(async (reference) => {
         // A revision from history does not follow the hub.
         if (!living || living.pinned || !reference.selector) return true;
-        return isSameJson(
-          keysOf(await this.hub.references.read(queryOf(reference))),
-          keysOf(lookupIn(living.materials, reference)),
-        );
+        const fresh = await this.hub.references.read(queryOf(reference));
+        return isSameJson(keysOf(fresh), keysOf(lookupIn(living.materials, reference)));
       }),
     ]);
     // Read last: a CRD is marked as terminating before any of its objects is.

@@ -18,7 +18,7 @@ import { ChartRenders } from '../charts/chart-renders.js';
 import { DigestKey } from '../coordination/digest-key.js';
 import { EventEmitter } from '../telemetry/events.js';
 import { History } from './history.js';
-import { MaterialsFeed } from './materials-feed.js';
+import { MaterialsFeed, needsFeed } from './materials-feed.js';
 import { OwnerCache, type StoredOwner } from './owner-cache.js';
 import { atAssignedRevision, type MemberView, type OwnerView } from './view.js';
 
@@ -123,19 +123,12 @@ export class DesiredState extends EventEmitter<{
   /** Absent for a member that is not registered. */
   forMember(name: string): MemberView | undefined {
     const registration = this.registry.get(name);
+    if (!registration) return undefined;
     const get = (key: string): OwnerView | undefined => {
       const resolved = this.resolved.get(key);
-      return resolved && registration && this.viewOf(resolved, registration);
+      return resolved && this.viewOf(resolved, registration);
     };
-    return (
-      registration && {
-        name,
-        registration,
-        get,
-        latest: (key) => this.get(key),
-        dependentsOf: (key) => this.dependentsOf(key),
-      }
-    );
+    return { name, registration, get, latest: (key) => this.get(key), dependentsOf: (key) => this.dependentsOf(key) };
   }
 
   all(): ResolvedOwner[] {
@@ -168,10 +161,7 @@ export class DesiredState extends EventEmitter<{
     // Only after the new feed has been read, so that a watch that both need stays up.
     replacedFeed?.close();
     if (before?.stamp === this.resolved.get(key)?.stamp) return;
-    for (const other of this.namedBy.get(key) ?? []) {
-      const resolved = this.resolved.get(other);
-      if (resolved) this.resolve(resolved);
-    }
+    for (const other of this.namedBy.get(key) ?? []) this.resolveAgain(other);
   }
 
   private link(key: string, before: Owner | undefined, now: Owner | undefined): void {
@@ -181,14 +171,14 @@ export class DesiredState extends EventEmitter<{
     }
     for (const other of named(now)) this.namedBy.set(other, (this.namedBy.get(other) ?? new Set()).add(key));
 
-    const onChange = (): void => {
-      const resolved = this.resolved.get(key);
-      if (resolved) this.resolve(resolved);
-    };
-    const parts = { references: this.hub.references, contents: this.contents, charts: this.charts };
-    const feed = now && MaterialsFeed.open(now, parts, onChange);
-    if (feed) this.feeds.set(key, feed);
-    else this.feeds.delete(key);
+    if (!now || !needsFeed(now)) return void this.feeds.delete(key);
+    const onChange = (): void => this.resolveAgain(key);
+    this.feeds.set(key, new MaterialsFeed(now, this.hub.references, this.contents, this.charts, onChange));
+  }
+
+  private resolveAgain(key: string): void {
+    const resolved = this.resolved.get(key);
+    if (resolved) this.resolve(resolved);
   }
 
   private membersFor(stored: StoredOwner): Member[] {

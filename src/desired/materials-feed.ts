@@ -6,34 +6,27 @@ import type { References, Subscription } from '../kube/references.js';
 import type { SourceContents } from '../sources/render/contents.js';
 import { SourceFeed } from './source-feed.js';
 
-export interface FeedParts {
-  references: References;
-  contents: SourceContents;
-  charts: StoredCharts;
+/** An owner that reads nothing has no feed. */
+export function needsFeed({ references, inputs, withReferences, source, problem }: Owner): boolean {
+  return !problem && Boolean(references.length > 0 || inputs?.length || withReferences || source);
 }
 
 /** Follows what one owner is rendered from, for as long as its content stays the same. */
 export class MaterialsFeed {
   private readonly gatherer: Gatherer;
-  private readonly references: References;
   private readonly source: SourceFeed | undefined;
   private subscriptions = new Map<string, Subscription>();
   /** Those that had not been read at the last call of `current`. */
   private loading: Subscription[] = [];
 
-  /** An owner that reads nothing has no feed. */
-  static open(owner: Owner, parts: FeedParts, onChange: () => void): MaterialsFeed | undefined {
-    const reads = owner.references.length > 0 || Boolean(owner.inputs?.length) || owner.withReferences || owner.source;
-    return reads && !owner.problem ? new MaterialsFeed(owner, parts, onChange) : undefined;
-  }
-
-  private constructor(
+  constructor(
     owner: Owner,
-    { references, contents, charts }: FeedParts,
+    private readonly references: References,
+    contents: SourceContents,
+    charts: StoredCharts,
     private readonly onChange: () => void,
   ) {
     this.gatherer = new Gatherer(charts);
-    this.references = references;
     this.source = owner.source && new SourceFeed(owner, owner.source, references, contents, onChange);
   }
 

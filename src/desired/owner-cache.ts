@@ -99,8 +99,7 @@ export class OwnerCache extends EventEmitter<{
   }
 
   async refresh(): Promise<void> {
-    const refresh = (informer: Informer<unknown>): Promise<void> => informer.refresh();
-    await Promise.all(Array.from(this.owners.values(), refresh));
+    await Promise.all(Array.from(this.owners.values(), (informer) => informer.refresh()));
   }
 
   crdOf(kind: OwnerKind): CrdState | undefined {

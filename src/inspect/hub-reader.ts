@@ -7,34 +7,33 @@ import { type Lookup, type Query, queryKeyOf } from '../api/references.js';
 import { adapt } from '../core/adapters/adapt.js';
 import { Gatherer } from '../core/references/gather.js';
 import { DIGEST_LENGTH, digestKeyIn, keyedHash } from '../core/model/marks.js';
-import type { Materials } from '../core/references/materials.js';
+import { type Materials, queryOf } from '../core/references/materials.js';
 import { memberOf, UNREGISTERED_LOCAL } from '../core/model/member.js';
-import { type Member, type DeletionOrder, type Owner, parseOwnerKey } from '../core/model/model.js';
+import { type Member, type DeletionOrder, type Finding, type Owner, parseOwnerKey } from '../core/model/model.js';
 import type { OwnerWithStatus } from '../core/placement/placement.js';
 import { RECORD_LABEL, type RecordPage, recordPageOf } from '../core/model/record.js';
 import type { ChartRender } from '../core/charts/chart.js';
+import { judgeSource } from '../core/source/lookup.js';
+import type { SourceMaterial } from '../core/source/material.js';
+import type { MemberRenderRequest } from '../core/source/templates.js';
 import { hasCode, ignoring } from '../kube/errors.js';
 import type { Hub } from '../kube/hub.js';
 import type { Endpoint, ExecPlugin } from '../kube/kubeconfig.js';
 import { type Cause, endpointIn, type KubeconfigRef, kubeconfigRefOf } from '../member/credentials.js';
-import { readSource, type SourceAccess } from './source-access.js';
+import { InspectError } from './errors.js';
 
-/** A request that cannot be answered. `code` is the HTTP status that fits. */
-export class InspectError extends Error {
-  constructor(
-    readonly code: number,
-    message: string,
-  ) {
-    super(message);
-  }
+/** The service's way to artifacts and to Helm. Neither call stores anything. */
+interface SourceAccess {
+  read(source: KubeObject, path: string): Promise<SourceMaterial>;
+  renderChart(request: MemberRenderRequest): Promise<ChartRender | Finding>;
 }
 
-/** The registration does not stand for the cluster that it reaches, so that cluster's copies are not its to judge. */
-export class UnidentifiedMember extends InspectError {
-  constructor(message: string) {
-    super(409, message);
-  }
-}
+const OUT_OF_REACH: Finding = {
+  reason: 'RenderFailed',
+  message:
+    "Only the service can read a source's artifact. Use the dashboard's diff, " +
+    "or the admin API: GET the object's /diff, or POST /api/v1/preview",
+};
 
 /** An endpoint holds its plugin's token, so one that is kept spares a run of the plugin for each inspection. */
 export class Endpoints {
@@ -91,9 +90,8 @@ export class HubReader {
   ) {}
 
   async members(): Promise<KnownMember[]> {
-    const members = new Map<string, KnownMember>([
-      [LOCAL, { member: UNREGISTERED_LOCAL, spec: {}, clusterId: undefined }],
-    ]);
+    const members = new Map<string, KnownMember>();
+    members.set(LOCAL, { member: UNREGISTERED_LOCAL, spec: {}, clusterId: undefined });
     await this.hub.list(MEMBER_CLUSTER, undefined, {}, (object) => {
       const { clusterId } = (object.status ?? {}) as MemberClusterStatus;
       const known = { member: memberOf(object), spec: object.spec ?? {}, clusterId };
@@ -130,7 +128,7 @@ export class HubReader {
     members: readonly Member[],
     rendered?: { source: Materials['source']; chart: ChartRender },
   ): Promise<Materials> {
-    const source = rendered?.source ?? (await readSource(this.hub, owner, this.options.sources));
+    const source = rendered?.source ?? (await this.readSource(owner));
     const gatherer = new Gatherer(rendered && { idsFor: () => () => [rendered.chart.id], peek: () => rendered.chart });
     const read = new Map<string, Lookup>();
     for (;;) {
@@ -166,6 +164,14 @@ export class HubReader {
     const address = { namespace: this.options.namespace, name: DIGEST_KEY_SECRET };
     const secret = await (this.digestKey ??= this.hub.get(SECRET, address).catch(ignoring(403)));
     return secret && keyedHash(digestKeyIn(secret), content, DIGEST_LENGTH);
+  }
+
+  private async readSource(owner: Owner): Promise<SourceMaterial | undefined> {
+    const { source, problem } = owner;
+    if (!source || problem) return undefined;
+    if (!this.options.sources) return { state: 'failed', finding: OUT_OF_REACH };
+    const { object, material } = judgeSource(await this.hub.references.read(queryOf(source)), source, owner);
+    return object ? { ...material, ...(await this.options.sources.read(object, source.path)) } : material;
   }
 
   private async readRecord(known: KnownMember): Promise<ClusterRecord> {

@@ -14,14 +14,8 @@ import { assignmentOf, desiredActionOf, type OwnerWithStatus } from '../core/pla
 import { covers, deleteOptionsFor, planPrune, pruneActionOf, pruneScopeOf } from '../core/prune/prune.js';
 import { isDefinedIn, type Rendered } from '../core/render/render.js';
 import type { Hub } from '../kube/hub.js';
-import {
-  Endpoints,
-  HubReader,
-  InspectError,
-  type InspectorOptions,
-  type KnownMember,
-  UnidentifiedMember,
-} from './hub-reader.js';
+import { InspectError, UnidentifiedMember } from './errors.js';
+import { Endpoints, HubReader, type InspectorOptions, type KnownMember } from './hub-reader.js';
 import { MemberVisit } from './member-visit.js';
 import { creation, diffObject, diffWithdrawal, addressOf, refusal } from './object-diff.js';
 
@@ -89,11 +83,8 @@ export class Inspector {
       (known) => this.diffMember(reader, known, saved, materials, options, budget),
     );
     for (const name of unknown.filter(isAsked)) {
-      diffs.push({
-        name,
-        problem: { reason: 'UnknownCluster', message: `There is no MemberCluster named ${name}` },
-        objects: [],
-      });
+      const problem = { reason: 'UnknownCluster', message: `There is no MemberCluster named ${name}` };
+      diffs.push({ name, problem, objects: [] });
     }
     return { owner: owner.key, members: diffs.sort((a, b) => (a.name < b.name ? -1 : 1)) };
   }
@@ -211,10 +202,8 @@ export class Inspector {
   ): Promise<ObjectDiff[]> {
     if (owner.uid === '') return [];
     const { kinds } = await visit.reader.record(visit.known);
-    const copies = await visit.copies(
-      kinds,
-      `${HUB_LABEL}=${this.options.hubId},${OWNER_LABEL}=${ownerHashOf(owner.key)}`,
-    );
+    const labelSelector = `${HUB_LABEL}=${this.options.hubId},${OWNER_LABEL}=${ownerHashOf(owner.key)}`;
+    const copies = await visit.copies(kinds, labelSelector);
     const plan = planPrune({ ...pruneScopeOf(owner, visit.known.member), copies, rendered });
     return pLimit(OBJECTS_AT_ONCE).map(plan.remove, async ({ copy, order }) => {
       const { apiVersion, kind, namespace, name } = copy;
@@ -229,13 +218,10 @@ export class Inspector {
 function uncompared({ inPlace, unserved, wanted }: Rendered, budget: DiffBudget): ObjectDiff[] {
   return [
     ...inPlace.map(({ object }): ObjectDiff => ({ ...addressOf(object), action: 'Unchanged' })),
-    ...unserved.map((object) =>
-      isDefinedIn(wanted, object)
-        ? creation(object, budget)
-        : refusal(object, {
-            reason: 'Rejected',
-            message: `the member does not serve ${object.kind} in ${object.apiVersion}`,
-          }),
-    ),
+    ...unserved.map((object) => {
+      if (isDefinedIn(wanted, object)) return creation(object, budget);
+      const message = `the member does not serve ${object.kind} in ${object.apiVersion}`;
+      return refusal(object, { reason: 'Rejected', message });
+    }),
   ];
 }

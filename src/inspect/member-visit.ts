@@ -14,7 +14,8 @@ import { capabilitiesOf } from '../kube/capabilities.js';
 import { METADATA_ONLY } from '../kube/client.js';
 import { ApiError, ConnectionError, hasCode, ignoring } from '../kube/errors.js';
 import { clusterIdOf, MemberClient } from '../member/client.js';
-import { type HubReader, InspectError, type KnownMember, UnidentifiedMember } from './hub-reader.js';
+import { InspectError, UnidentifiedMember } from './errors.js';
+import type { HubReader, KnownMember } from './hub-reader.js';
 
 const LIMITS = { concurrency: 8, qps: 200 };
 const FIRST_ANSWER_MS = 5000;
@@ -51,13 +52,10 @@ export class MemberVisit {
       if (hasCode(error, 401) && !error.fromHub) client.endpoint.refused?.();
       if (error instanceof ConnectionError)
         throw new InspectError(502, `${error.fromHub ? 'The hub' : name} cannot be reached: ${error.message}`);
+      if (!(error instanceof ApiError)) throw error;
       // Its text could quote an object, or the credentials.
-      if (error instanceof ApiError)
-        throw new InspectError(
-          502,
-          `A request about ${name} was answered with ${error.code} ${error.status.reason ?? ''}`.trim(),
-        );
-      throw error;
+      const answer = `${error.code} ${error.status.reason ?? ''}`.trim();
+      throw new InspectError(502, `A request about ${name} was answered with ${answer}`);
     } finally {
       signal?.removeEventListener('abort', close);
       close();
@@ -81,10 +79,8 @@ export class MemberVisit {
     const providers = await Promise.all(providersOf(owner).map((key) => this.reader.owner(key)));
     const isPlacedHere = (key: string): boolean =>
       providers.some((other) => other?.owner.key === key && assignmentOf(other, member).placed);
-    return renderDiscovering(
-      { owner, member, materials, chart, memberNamespaces, isPlacedHere },
-      this.client.discovery,
-    );
+    const input = { owner, member, materials, chart, memberNamespaces, isPlacedHere };
+    return renderDiscovering(input, this.client.discovery);
   }
 
   private async renderChart(owner: Owner, materials: Materials): Promise<ChartRender | Finding | undefined> {
@@ -93,13 +89,8 @@ export class MemberVisit {
     if (!chartRequest || isFinding(chartRequest)) return chartRequest;
     const capabilities = usesCapabilities(chartRequest) ? await capabilitiesOf(this.client) : undefined;
     const clusterId = (await this.reader.clusterIdOf(this.known)) ?? '';
-    return this.reader.options.sources?.renderChart({
-      owner,
-      chartRequest,
-      member: member.name,
-      clusterId,
-      capabilities,
-    });
+    const request = { owner, chartRequest, member: member.name, clusterId, capabilities };
+    return this.reader.options.sources?.renderChart(request);
   }
 
   /** The objects with these labels, among the kinds on record and the commonest ones. */

@@ -33,10 +33,8 @@ export function refusal(object: KubeObject, { reason, message }: Finding): Objec
 function withUsersOf(live: KubeObject, { object, shared }: Wanted): KubeObject {
   const users = shared?.usersLabel && live.metadata.labels?.[shared.usersLabel];
   if (!shared?.usersLabel || users === undefined) return object;
-  return {
-    ...object,
-    metadata: { ...object.metadata, labels: { ...object.metadata.labels, [shared.usersLabel]: users } },
-  };
+  const labels = { ...object.metadata.labels, [shared.usersLabel]: users };
+  return { ...object, metadata: { ...object.metadata, labels } };
 }
 
 /** Whether it has run with this content and was then removed, so that it is not created again. */

@@ -22,7 +22,7 @@ export class Discovery {
   }
 
   async resolve(apiVersion: string, kind: string): Promise<Resource | undefined> {
-    if (!this.peek(apiVersion, kind)) await this.ask(apiVersion);
+    if (!this.peek(apiVersion, kind)) await (this.asking.get(apiVersion) ?? this.ask(apiVersion));
     return this.peek(apiVersion, kind);
   }
 
@@ -46,10 +46,6 @@ export class Discovery {
   }
 
   private ask(apiVersion: string): Promise<void> {
-    return this.asking.get(apiVersion) ?? this.askNow(apiVersion);
-  }
-
-  private askNow(apiVersion: string): Promise<void> {
     const asked = this.read(apiVersion).finally(() => {
       setTimeout(() => this.asking.delete(apiVersion), MISS_MS).unref();
     });

@@ -80,10 +80,8 @@ export class SecretStore<T> {
     const { [FORMAT_ANNOTATION]: format, [PARTS_ANNOTATION]: further = '' } = first.metadata.annotations ?? {};
     if (format !== FORMAT) throw new StoreError(`Secret ${name} has format ${format}, which this release cannot read`);
     const others = further.split(',').filter(Boolean);
-    const parts = [
-      first,
-      ...(await Promise.all(others.map((part) => this.client.get(SECRET, { namespace, name: part })))),
-    ];
+    const rest = await Promise.all(others.map((part) => this.client.get(SECRET, { namespace, name: part })));
+    const parts = [first, ...rest];
     const bytes = parts.map((part) => Buffer.from((part?.data as Labels | undefined)?.[DATA_KEY] ?? '', 'base64'));
     try {
       const json = await promisify(gunzip)(Buffer.concat(bytes), { maxOutputLength: MAX_JSON_BYTES });

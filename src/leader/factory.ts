@@ -31,34 +31,14 @@ export class PlannerFactory {
     private readonly queues: JobQueues,
   ) {}
 
-  start(): Planner {
+  create(): Planner {
     const { hub, settings, coordinator, desired, owners, registry, records, queues } = this;
     const reports = new LaneReports(settings.unreachableMs);
     const collector = new StatusCollector(desired, registry, reports, settings.deletionTimeoutMs, settings.brake);
     const history = new HistoryWriter(this.history);
     const rollouts = new Rollouts(hub, collector, history);
-    const ownerReconciler = new OwnerReconciler({
-      hub,
-      owners,
-      registry,
-      records,
-      queues,
-      reports,
-      collector,
-      rollouts,
-    });
+    const ownerReconciler = new OwnerReconciler(hub, owners, registry, records, queues, reports, collector, rollouts);
     const memberReconciler = new MemberReconciler(hub, registry, reports);
-    const planner = new Planner({
-      coordinator,
-      desired,
-      registry,
-      queues,
-      reports,
-      history,
-      ownerReconciler,
-      memberReconciler,
-    });
-    planner.start();
-    return planner;
+    return new Planner(coordinator, desired, registry, queues, reports, history, ownerReconciler, memberReconciler);
   }
 }

@@ -25,15 +25,14 @@ export class HistoryWriter {
 
   /** Deletes the history of owners that went, or lost their rollout, while nobody led. */
   async sweep(desired: DesiredState): Promise<void> {
-    const stored = [...(await this.listed()).keys()];
-    const isLeft = (owner: string): boolean => !living.has(owner);
-    const hashes = (): Set<string> =>
-      new Set(desired.all().flatMap(({ owner }) => (owner.rollout || owner.problem ? ownerHashOf(owner.key) : [])));
-    let living = hashes();
-    if (!stored.some(isLeft)) return;
+    const stored = new Set((await this.listed()).keys());
+    const left = (): string[] => {
+      const living = desired.all().filter(({ owner }) => owner.rollout || owner.problem);
+      return [...stored.difference(new Set(living.map(({ owner }) => ownerHashOf(owner.key))))];
+    };
+    if (left().length === 0) return;
     await desired.refresh();
-    living = hashes();
-    for (const owner of stored.filter(isLeft)) await this.trim(owner, []);
+    for (const owner of left()) await this.trim(owner, []);
   }
 
   private async trim(owner: string, keep: readonly string[]): Promise<void> {

@@ -30,7 +30,8 @@ export class Leader {
     coordinator.on('change', () => {
       if (coordinator.isLeader === (this.planner !== undefined)) return;
       this.planner?.stop();
-      this.planner = coordinator.isLeader ? this.factory.start() : undefined;
+      this.planner = coordinator.isLeader ? this.factory.create() : undefined;
+      this.planner?.start();
       askLanes();
     });
     this.redis.on('recovered', askLanes);

@@ -4,10 +4,7 @@ import type { StoredOwner } from '../desired/owner-cache.js';
 import type { Metrics, Sample } from '../telemetry/metrics.js';
 
 function rolloutsByPhase(owners: readonly StoredOwner[]): Sample[] {
-  const sample = (count: number, phase: string, waitingFor = 'Nothing'): Sample => [
-    { phase, waiting_for: waitingFor },
-    count,
-  ];
+  const sample = (count: number, phase: string, what = 'Nothing'): Sample => [{ phase, waiting_for: what }, count];
   const { phase, waitingFor } = rolloutStatus.shape;
   const zeros = phase.options.flatMap((each) =>
     each === 'Progressing' ? waitingFor.unwrap().options.map((what) => sample(0, each, what)) : [sample(0, each)],
@@ -19,10 +16,8 @@ function rolloutsByPhase(owners: readonly StoredOwner[]): Sample[] {
 function objectsByState(owners: readonly StoredOwner[]): Sample[] {
   const states = ['Pending', 'Succeeded', 'Failed'];
   const zeros = OWNER_KINDS.flatMap(({ kind }) => states.map((state): Sample => [{ kind, state }, 0]));
-  return [
-    ...zeros,
-    ...owners.map(({ owner, status }): Sample => [{ kind: owner.kind, state: status?.state ?? 'Pending' }, 1]),
-  ];
+  const objects = owners.map(({ owner, status }) => ({ kind: owner.kind, state: status?.state ?? 'Pending' }));
+  return [...zeros, ...objects.map((labels): Sample => [labels, 1])];
 }
 
 /** `owners` answers only while this replica leads. */

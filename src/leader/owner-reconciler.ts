@@ -30,25 +30,23 @@ const BUSY_FACTOR = 15;
 /** Once status is written, the pause between two requests for a result that is still missing, in the same unit. */
 const ASK_AGAIN_FACTOR = 2.5;
 
-export interface OwnerReconcilerParts {
-  hub: Hub;
-  owners: OwnerCache;
-  registry: Registry;
-  records: ClusterRecords;
-  queues: JobQueues;
-  reports: LaneReports;
-  collector: StatusCollector;
-  rollouts: Rollouts;
-}
-
 /** The one writer of an owner's finalizer and status. */
 export class OwnerReconciler {
-  constructor(private readonly parts: OwnerReconcilerParts) {}
+  constructor(
+    private readonly hub: Hub,
+    private readonly owners: OwnerCache,
+    private readonly registry: Registry,
+    private readonly records: ClusterRecords,
+    private readonly queues: JobQueues,
+    private readonly reports: LaneReports,
+    private readonly collector: StatusCollector,
+    private readonly rollouts: Rollouts,
+  ) {}
 
   /** Returns in how many milliseconds to look again, if at all. */
   async reconcile(resolved: ResolvedOwner, progress: OwnerProgress): Promise<number | undefined> {
     const { owner, hasFinalizer } = resolved;
-    const crd = this.parts.owners.crdOf(resolved.kind);
+    const crd = this.owners.crdOf(resolved.kind);
     if (!crd) return undefined;
     if (owner.deleting && !hasFinalizer) return undefined;
     if (crd.terminating) return owner.deleting ? this.setFinalizer(resolved, false) : undefined;
@@ -56,7 +54,7 @@ export class OwnerReconciler {
     if (!resolved.loaded && !owner.deleting && performance.now() - resolved.changedAt < PATIENCE_MS * BUSY_FACTOR)
       return PATIENCE_MS;
 
-    const step = await this.parts.rollouts.step(resolved, progress);
+    const step = await this.rollouts.step(resolved, progress);
     const { states, urgent, wakeAt = Infinity } = step;
     const membersThat = (flag: keyof MemberState): string[] =>
       [...states].filter(([, s]) => s[flag]).map(([name]) => name);
@@ -69,9 +67,9 @@ export class OwnerReconciler {
     if (patienceMs > 0 && !urgent) return Math.min(patienceMs, wakeAt - Date.now());
     await this.voidOrders(resolved, states);
     await this.writeStatus(resolved, progress, step, crd.fullStatus);
-    await this.parts.rollouts.settle(resolved, step.rollout);
+    await this.rollouts.settle(resolved, step.rollout);
     const deadlines = leaving
-      .map((member) => this.parts.collector.timeLeft(resolved, progress, member) + 10)
+      .map((member) => this.collector.timeLeft(resolved, progress, member) + 10)
       .filter((ms) => ms > 0);
     const askAgainMs = awaited.length > 0 ? patienceMs || this.patience() * ASK_AGAIN_FACTOR : Infinity;
     const againMs = Math.min(askAgainMs, wakeAt - Date.now(), ...deadlines);
@@ -79,19 +77,18 @@ export class OwnerReconciler {
   }
 
   private patience(): number {
-    return PATIENCE_MS + this.parts.registry.all().length * PATIENCE_MS_PER_MEMBER;
+    return PATIENCE_MS + this.registry.all().length * PATIENCE_MS_PER_MEMBER;
   }
 
   /** Asks again where a job or a result may have been lost. Returns how much longer status should wait. */
   private awaitLanes(resolved: ResolvedOwner, progress: OwnerProgress, members: string[]): number {
-    const { reports, queues } = this.parts;
     const now = performance.now();
     const { since = now, askedAt = now } = progress.awaited ?? {};
-    const answering = members.filter((member) => reports.lane(member).report?.state !== 'failing');
+    const answering = members.filter((member) => this.reports.lane(member).report?.state !== 'failing');
     const patience = this.patience();
-    const isBusy = (member: string): boolean => now - reports.lane(member).lastResultAt < patience;
+    const isBusy = (member: string): boolean => now - this.reports.lane(member).lastResultAt < patience;
     const asks = now - askedAt >= patience;
-    if (asks) for (const member of answering) if (!isBusy(member)) queues.addIfIdle(member, resolved.owner.key);
+    if (asks) for (const member of answering) if (!isBusy(member)) this.queues.addIfIdle(member, resolved.owner.key);
     const deadline = since + patience * (answering.some(isBusy) ? BUSY_FACTOR : 1);
     const shown = answering.length === 0 || now >= deadline;
     const wait = { members: new Set(answering), since, askedAt: asks ? now : askedAt, shown };
@@ -101,49 +98,48 @@ export class OwnerReconciler {
   }
 
   private async recordOrders(resolved: ResolvedOwner, progress: OwnerProgress, members: string[]): Promise<void> {
-    const { hub, owners, registry, records, reports } = this.parts;
     const { owner } = resolved;
-    if (members.length === 0 || (await owners.isUninstalling(resolved.kind))) return;
+    if (members.length === 0 || (await this.owners.isUninstalling(resolved.kind))) return;
     for (const member of members) {
-      const registration = registry.get(member);
-      const clusterId = registration && reports.clusterIdOf(registration);
-      if (clusterId !== undefined) await records.owe(clusterId, orderOf(owner, member));
+      const registration = this.registry.get(member);
+      const clusterId = registration && this.reports.clusterIdOf(registration);
+      if (clusterId !== undefined) await this.records.owe(clusterId, orderOf(owner, member));
       if (!progress.noteOwed(member)) continue;
       const message = `${member}: the copies could not be removed in time, and will be when the member allows it`;
       log.warn({ owner: owner.key, cluster: member }, message);
-      await warn(hub, resolved.kind, resolved.metadata, 'DeletionDeferred', message);
+      await warn(this.hub, resolved.kind, resolved.metadata, 'DeletionDeferred', message);
     }
   }
 
   /** Should the owner be lost, no old order must meet a member that is placed again, or whose deletions are held. */
   private async voidOrders(resolved: ResolvedOwner, states: Map<string, MemberState>): Promise<void> {
     const { owner } = resolved;
-    const { registry, records, reports } = this.parts;
     for (const [member, { row }] of states) {
       // A lane that delivers strikes the order itself.
-      const registration = row?.state === 'Succeeded' ? undefined : registry.get(member);
+      const registration = row?.state === 'Succeeded' ? undefined : this.registry.get(member);
       const isHeld = row?.reason === 'DeletionHeld';
       const clusterId =
         registration &&
         (isHeld || assignmentOf(resolved, registration.member).placed) &&
-        reports.clusterIdOf(registration);
+        this.reports.clusterIdOf(registration);
       if (!clusterId) continue;
-      for (const order of records.ordersFor(clusterId, owner.key)) {
-        if (order.uid === owner.uid && order.generation <= owner.generation) await records.settle(clusterId, order);
+      for (const order of this.records.ordersFor(clusterId, owner.key)) {
+        if (order.uid === owner.uid && order.generation <= owner.generation)
+          await this.records.settle(clusterId, order);
       }
     }
   }
 
   private async setFinalizer(resolved: ResolvedOwner, present: boolean): Promise<undefined> {
     const { kind, metadata } = resolved;
-    if (!present) await this.parts.rollouts.forget(resolved.owner.key);
+    if (!present) await this.rollouts.forget(resolved.owner.key);
     const others = (metadata.finalizers ?? []).filter((name) => name !== FINALIZER);
     const patch = {
       metadata: { resourceVersion: metadata.resourceVersion, finalizers: present ? [...others, FINALIZER] : others },
     };
-    const written = await this.parts.hub.merge(kind, metadata, patch).catch(ignoring(404));
+    const written = await this.hub.merge(kind, metadata, patch).catch(ignoring(404));
     // Without its last finalizer the object is gone, whatever the answer shows.
-    if (written && present) this.parts.owners.put(written);
+    if (written && present) this.owners.put(written);
   }
 
   private async writeStatus(
@@ -152,7 +148,6 @@ export class OwnerReconciler {
     { states, rollout }: RolloutStep,
     full: boolean,
   ): Promise<void> {
-    const { hub, owners } = this.parts;
     const previous = progress.written ?? resolved.status;
     const status = aggregate({
       owner: resolved.owner,
@@ -165,13 +160,13 @@ export class OwnerReconciler {
     });
     const stored = full ? status : asOriginalStatus(status);
     if (isSameJson(stored, resolved.status)) return;
-    const written = await hub.setStatus(resolved.kind, resolved.metadata, stored).catch(ignoring(404));
+    const written = await this.hub.setStatus(resolved.kind, resolved.metadata, stored).catch(ignoring(404));
     if (!written) return;
     // For a moment after a CRD is replaced, the API server still prunes by the old one.
     if (full && (written.status as OwnerStatus | undefined)?.revision === undefined)
       throw new Error('it dropped fields of the status that the CRD has; trying again');
     progress.written = full ? undefined : status;
-    owners.put(written);
-    await warnOfChanges(hub, resolved, status, previous);
+    this.owners.put(written);
+    await warnOfChanges(this.hub, resolved, status, previous);
   }
 }

@@ -14,17 +14,6 @@ import { duplicateOf, type MemberReconciler } from './member-reconciler.js';
 import { OwnerProgress } from './owner-progress.js';
 import type { OwnerReconciler } from './owner-reconciler.js';
 
-export interface PlannerParts {
-  coordinator: Coordinator;
-  desired: DesiredState;
-  registry: Registry;
-  queues: JobQueues;
-  reports: LaneReports;
-  history: HistoryWriter;
-  ownerReconciler: OwnerReconciler;
-  memberReconciler: MemberReconciler;
-}
-
 const BACKGROUND = { background: true };
 const BACKOFF = { baseMs: 50, capMs: 5000 };
 const GATHER_MS = 200;
@@ -42,22 +31,31 @@ export class Planner {
   private readonly memberWork = new WorkQueue({
     concurrency: 1,
     backoff: BACKOFF,
-    reconcile: async (name: string) =>
-      this.parts.coordinator.isLeader ? this.parts.memberReconciler.reconcile(name) : undefined,
+    reconcile: async (name: string) => (this.coordinator.isLeader ? this.memberReconciler.reconcile(name) : undefined),
     onError: (cluster, error) => warnOfWrite({ cluster }, error),
   });
   private silenceTimer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly parts: PlannerParts) {}
+  constructor(
+    private readonly coordinator: Coordinator,
+    private readonly desired: DesiredState,
+    private readonly registry: Registry,
+    private readonly queues: JobQueues,
+    private readonly reports: LaneReports,
+    private readonly history: HistoryWriter,
+    private readonly ownerReconciler: OwnerReconciler,
+    private readonly memberReconciler: MemberReconciler,
+  ) {}
 
   start(): void {
-    const { desired, history } = this.parts;
     this.silenceTimer = setInterval(() => this.checkSilence(), 1000);
     // The lanes compare their members by themselves when they report again, so no job is queued here.
-    for (const resolved of desired.all())
+    for (const resolved of this.desired.all())
       this.progressByOwner.set(resolved.owner.key, new OwnerProgress(resolved, true));
     this.reviewOwners();
-    history.sweep(desired).catch((error: unknown) => log.warn(`Cannot clear up history: ${redactedCause(error)}`));
+    this.history
+      .sweep(this.desired)
+      .catch((error: unknown) => log.warn(`Cannot clear up history: ${redactedCause(error)}`));
   }
 
   stop(): void {
@@ -68,12 +66,11 @@ export class Planner {
 
   /** Queues a sync on every member that should hold the owner's copies, or may still hold some. */
   ownerChanged(key: string, members?: ReadonlySet<string>): void {
-    const { desired, registry, queues } = this.parts;
-    const resolved = desired.get(key);
+    const resolved = this.desired.get(key);
     if (!resolved) {
       this.progressByOwner.delete(key);
       this.ownerWork.add(key, BACKGROUND);
-      return this.parts.reports.forgetOwner(key);
+      return this.reports.forgetOwner(key);
     }
     const known = this.progressByOwner.get(key);
     // One that appears with a status has a past, as after a restore.
@@ -81,15 +78,15 @@ export class Planner {
       known?.uid === resolved.owner.uid ? known : new OwnerProgress(resolved, resolved.status !== undefined);
     this.progressByOwner.set(key, progress);
     const missedOne = progress.noteChange(resolved.owner);
-    for (const registration of registry.all()) {
+    for (const registration of this.registry.all()) {
       const { name } = registration.member;
       if (members && !members.has(name)) continue;
-      const { action, placed } = desired.viewOf(resolved, registration);
+      const { action, placed } = this.desired.viewOf(resolved, registration);
       if (action.kind === 'deliver') progress.noteInvolved(name);
       if (missedOne || placed) progress.notePlaced(name);
-      const unchecked = resolved.owner.deleting && progress.isUnchecked(name, this.parts.reports.lane(name).swept);
+      const unchecked = resolved.owner.deleting && progress.isUnchecked(name, this.reports.lane(name).swept);
       if (action.kind !== 'hold' && (progress.isInvolved(name) || unchecked) && this.takesJobs(registration))
-        queues.add(name, key);
+        this.queues.add(name, key);
     }
     this.ownerWork.add(key);
   }
@@ -99,15 +96,14 @@ export class Planner {
   }
 
   memberChanged(name: string): void {
-    const { desired, registry } = this.parts;
-    const changed = registry.get(name)?.member;
-    if (!changed) this.parts.reports.forgetMember(name);
-    for (const resolved of desired.all())
+    const changed = this.registry.get(name)?.member;
+    if (!changed) this.reports.forgetMember(name);
+    for (const resolved of this.desired.all())
       if (changed && assignmentOf(resolved, changed).placed)
         this.progressByOwner.get(resolved.owner.key)?.notePlaced(name);
     this.memberWork.add(name);
     // A duplicate may now be the only registration of its cluster.
-    for (const { member, status } of registry.all())
+    for (const { member, status } of this.registry.all())
       if (status.clusterId === undefined) this.memberWork.add(member.name);
     this.reviewOwners();
   }
@@ -117,62 +113,61 @@ export class Planner {
   }
 
   receive(message: Message): void {
-    if (message.type === 'reportAgain' || !this.parts.registry.get(message.member)) return;
+    if (message.type === 'reportAgain' || !this.registry.get(message.member)) return;
     if (message.type === 'results') for (const result of message.results) this.takeResult(message.member, result);
     if (message.type === 'member') this.takeReport(message.member, message.report);
     if (message.type === 'swept') this.takeSweep(message.member, message.holders);
   }
 
   private async reconcileOwner(key: string): Promise<number | undefined | void> {
-    const { coordinator, desired, history, ownerReconciler } = this.parts;
-    const [resolved, progress] = [desired.get(key), this.progressByOwner.get(key)];
-    if (!coordinator.isLeader) return;
+    const [resolved, progress] = [this.desired.get(key), this.progressByOwner.get(key)];
+    if (!this.coordinator.isLeader) return;
     // An owner whose finalizer was taken off by hand has left its history behind.
-    return resolved ? progress && ownerReconciler.reconcile(resolved, progress) : history.keepOnly(key, []);
+    return resolved ? progress && this.ownerReconciler.reconcile(resolved, progress) : this.history.keepOnly(key, []);
   }
 
   /** Jobs for a lane that is not working would pile up, and it compares everything when it starts again. */
   private takesJobs(registration: Registration): boolean {
-    const unreachable = this.parts.reports.reportOf(registration)?.state === 'unreachable';
-    return !unreachable && duplicateOf(registration, this.parts.registry, this.parts.reports) === undefined;
+    const unreachable = this.reports.reportOf(registration)?.state === 'unreachable';
+    return !unreachable && duplicateOf(registration, this.registry, this.reports) === undefined;
   }
 
   private takeSweep(member: string, holders: string[]): void {
-    const unreported = !this.parts.reports.lane(member).swept;
+    const unreported = !this.reports.lane(member).swept;
     for (const key of holders) this.progressByOwner.get(key)?.noteInvolved(member, { unreported });
-    this.parts.reports.takeSweep(member);
+    this.reports.takeSweep(member);
     this.reviewOwners();
   }
 
   private takeResult(member: string, result: SyncResult): void {
     // A lane can be ahead of this replica's watch. Its result for an owner unknown here is asked for again.
     const progress = this.progressByOwner.get(result.owner);
-    if (!progress || !this.parts.reports.takeResult(member, result)) return;
+    if (!progress || !this.reports.takeResult(member, result)) return;
     // A reconcile costs as much as there are members, so answers are gathered while more are expected.
     if (progress.noteResult(member, result)) {
       if (progress.awaited?.shown)
         this.ownerWork.addAfter(result.owner, GATHER_MS + progress.countInvolved() * GATHER_MS_PER_MEMBER);
       return;
     }
-    const wasUnreachable = this.parts.desired
+    const wasUnreachable = this.desired
       .get(result.owner)
       ?.status?.clusters?.some(({ name, reason }) => name === member && reason === 'Unreachable');
     this.ownerWork.add(result.owner, { background: wasUnreachable });
   }
 
   private takeReport(member: string, report: MemberReport): void {
-    const hubBefore = this.parts.reports.hubClusterId;
-    const before = this.parts.reports.takeReport(member, report);
-    if (isSameJson(before, this.parts.reports.lane(member).report)) return;
+    const hubBefore = this.reports.hubClusterId;
+    const before = this.reports.takeReport(member, report);
+    if (isSameJson(before, this.reports.lane(member).report)) return;
     this.memberWork.add(member);
-    if (hubBefore !== this.parts.reports.hubClusterId)
-      for (const other of this.parts.registry.all()) this.memberWork.add(other.member.name);
+    if (hubBefore !== this.reports.hubClusterId)
+      for (const other of this.registry.all()) this.memberWork.add(other.member.name);
     if (!isSameJson({ ...before, counts: undefined }, { ...report, counts: undefined })) this.reviewOwners();
   }
 
   private checkSilence(): void {
-    for (const registration of this.parts.registry.all()) {
-      const report = this.parts.reports.checkSilence(registration);
+    for (const registration of this.registry.all()) {
+      const report = this.reports.checkSilence(registration);
       if (report) this.takeReport(registration.member.name, report);
     }
   }

@@ -96,10 +96,8 @@ export class JobQueues {
 
   async depth(member: string): Promise<{ waiting: number; delayed: number }> {
     const counts = await this.queueOf(member).getJobCounts('wait', 'prioritized', 'active', 'delayed');
-    return {
-      waiting: (counts.wait ?? 0) + (counts.prioritized ?? 0) + (counts.active ?? 0),
-      delayed: counts.delayed ?? 0,
-    };
+    const { wait = 0, prioritized = 0, active = 0, delayed = 0 } = counts;
+    return { waiting: wait + prioritized + active, delayed };
   }
 
   /** For a member that is no longer registered. */

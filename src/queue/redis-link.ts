@@ -58,10 +58,9 @@ export class RedisLink extends EventEmitter<{ recovered: [] }> implements OnModu
       reconnectOnError: (error): boolean => error.message.includes('READONLY'),
       ...options,
     });
-    client.on(
-      'error',
-      (error) => (this.connectionError = error.message || (error as NodeJS.ErrnoException).code || error.name),
-    );
+    client.on('error', (error: NodeJS.ErrnoException) => {
+      this.connectionError = error.message || error.code || error.name;
+    });
     client.on('ready', () => this.markLost());
     this.clients.push(client);
     return client;

@@ -104,9 +104,7 @@ export function planImport(
   const steps: ImportStep[] = [];
   for (const [origin, own] of imported) {
     if (!origin?.startsWith(scope) || present.has(origin)) continue;
-    steps.push(
-      ...own.filter(({ metadata }) => !metadata.deletionTimestamp).map((member) => removalStep(origin, member)),
-    );
+    for (const member of own) if (!member.metadata.deletionTimestamp) steps.push(removalStep(origin, member));
   }
   for (const candidate of candidates) {
     const { origin, name } = candidate;
