@@ -171,12 +171,7 @@ export class ChartRenders extends EventEmitter<{ change: [ownerKey: string] }> i
   }
 
   /** An API that comes or goes must not cost a password, unless the chart's output depends on it. */
-  private stillHolds(
-    held: ChartRender,
-    id: string,
-    request: ChartRenderRequest,
-    now: Capabilities | undefined,
-  ): Promise<boolean> {
+  private stillHolds(held: ChartRender, id: string, request: ChartRenderRequest, now?: Capabilities): Promise<boolean> {
     const question = `${held.id} ${id}`;
     return this.work.run(question, async () => {
       if (held.id === id) return true;

@@ -11,6 +11,7 @@ import { hasCode } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { Informer } from '../kube/informer.js';
 import { InformerCache } from '../kube/informer-cache.js';
+import { attempt } from '../kube/kubeconfig.js';
 import { STORE_LABEL, StoreError } from '../kube/secret-store.js';
 
 /** These names are stored data: every later release must read them. */
@@ -29,13 +30,9 @@ interface Stored {
 
 function storedOf({ metadata: { name, namespace, uid, resourceVersion, annotations }, data }: KubeObject): Stored {
   const metadata = { name, namespace, uid, resourceVersion };
-  try {
-    const release = JSON.parse(fieldOf(data, DATA_KEY) as string) as Release;
-    const readable = annotations?.[FORMAT_ANNOTATION] === FORMAT && Array.isArray(release.uses);
-    return readable ? { metadata, release } : { metadata };
-  } catch {
-    return { metadata };
-  }
+  const release = attempt(() => JSON.parse(fieldOf(data, DATA_KEY) as string) as Release);
+  const readable = annotations?.[FORMAT_ANNOTATION] === FORMAT && Array.isArray(release?.uses);
+  return readable ? { metadata, release } : { metadata };
 }
 
 /**
@@ -88,7 +85,7 @@ export class Releases extends InformerCache<Stored, { change: [ownerKey: string]
   async update(key: ReleaseKey, change: (release: Release) => Release, options?: RequestOptions): Promise<void> {
     const address = this.addressOf(key);
     let stored = this.informer?.get(address);
-    for (let attempt = 1; ; attempt++) {
+    for (let attempts = 1; ; attempts++) {
       if (stored && !stored.release)
         throw new StoreError(`ConfigMap ${address.name} is damaged, or has a format that this release cannot read`);
       const release = change(stored?.release ?? { ...key, member: '', uses: [] });
@@ -96,7 +93,7 @@ export class Releases extends InformerCache<Stored, { change: [ownerKey: string]
       try {
         return this.informer?.put(await this.write(release, stored, options));
       } catch (error) {
-        if (!hasCode(error, 404, 409) || attempt === ATTEMPTS) throw error;
+        if (!hasCode(error, 404, 409) || attempts === ATTEMPTS) throw error;
         const fresh = await this.hub.get(CONFIG_MAP, address);
         if (fresh) this.informer?.put(fresh);
         stored = fresh && storedOf(fresh);

@@ -1,10 +1,12 @@
 import { type Lookup, type Query, queryKeyOf } from '../api/references.js';
 import { Gatherer, type StoredCharts } from '../core/references/gather.js';
-import type { Materials } from '../core/references/materials.js';
+import { type Materials, queryOf } from '../core/references/materials.js';
+import { isSameJson } from '../core/model/json.js';
 import type { Member, Owner } from '../core/model/model.js';
+import { judgeSource } from '../core/source/lookup.js';
+import type { Source, SourceMaterial } from '../core/source/material.js';
 import type { References, Subscription } from '../kube/references.js';
-import type { SourceContents } from '../sources/render/contents.js';
-import { SourceFeed } from './source-feed.js';
+import type { ContentSubscription, SourceContents } from '../sources/render/contents.js';
 
 /** An owner that reads nothing has no feed. */
 export function needsFeed({ references, inputs, withReferences, source, problem }: Owner): boolean {
@@ -55,5 +57,44 @@ export class MaterialsFeed {
   /** Nothing is delivered before the last answer, and gathering again for each of thousands would be quadratic. */
   private changed(): void {
     if (!this.loading.some(({ found }) => found.state === 'loading')) this.onChange();
+  }
+}
+
+/** Follows one owner's source, and reads each new artifact of it. */
+class SourceFeed {
+  private readonly subscription: Subscription;
+  private artifact: ContentSubscription | undefined;
+  private material: SourceMaterial = { state: 'loading' };
+
+  constructor(
+    private readonly owner: Owner,
+    private readonly source: Source,
+    references: References,
+    private readonly contents: SourceContents,
+    private readonly onChange: () => void,
+  ) {
+    this.subscription = references.follow(queryOf(source), () => {
+      if (this.take(this.subscription.found)) onChange();
+    });
+    this.take(this.subscription.found);
+  }
+
+  current(): SourceMaterial {
+    return this.artifact ? { ...this.material, ...this.artifact.content } : this.material;
+  }
+
+  close(): void {
+    this.subscription.close();
+    this.artifact?.close();
+  }
+
+  /** Returns whether anything is new. */
+  private take(lookup: Lookup): boolean {
+    const { object, material } = judgeSource(lookup, this.source, this.owner);
+    const [old, before] = [this.artifact, this.material];
+    this.artifact = object && this.contents.hold(object, this.source.path, this.onChange);
+    this.material = material;
+    old?.close();
+    return old?.content !== this.artifact?.content || !isSameJson(before, material);
   }
 }

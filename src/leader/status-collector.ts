@@ -61,10 +61,9 @@ export class StatusCollector {
 
   /** Milliseconds until the removal from a member is overdue. */
   timeLeft(resolved: ResolvedOwner, progress: OwnerProgress, member: string): number {
+    const { deletionTimestamp } = resolved.metadata;
     // The timestamp is cut to whole seconds.
-    const deletedAt = resolved.metadata.deletionTimestamp
-      ? Date.parse(resolved.metadata.deletionTimestamp) + 1000
-      : Infinity;
+    const deletedAt = deletionTimestamp ? Date.parse(deletionTimestamp) + 1000 : Infinity;
     return Math.min(deletedAt, progress.leavingSince(member) ?? Date.now()) + this.deletionTimeoutMs - Date.now();
   }
 

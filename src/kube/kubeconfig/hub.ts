@@ -100,11 +100,8 @@ async function pemOf(fields: Fields, key: string): Promise<string | undefined> {
   return embeddedPem(fields, `${key}-data`) ?? (path && (await read(path, `The kubeconfig's ${key} file`)));
 }
 
-async function read(path: string, what: string): Promise<string> {
-  try {
-    return await readFile(path, 'utf8');
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
+function read(path: string, what: string): Promise<string> {
+  return readFile(path, 'utf8').catch(({ code }: NodeJS.ErrnoException) => {
     throw new KubeconfigError(`${what} cannot be read (${code}); check its path and permissions.`);
-  }
+  });
 }
