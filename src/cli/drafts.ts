@@ -3,9 +3,8 @@ import { namespaceName, objectName } from '../api/v1alpha1/common.js';
 import { OWNER_KINDS, type OwnerKind, ownerKind } from '../api/kinds.js';
 import { groupOf, type KubeObject } from '../api/kubernetes.js';
 import { type ApiError, hasCode } from '../kube/errors.js';
-import { CommandError } from './command-error.js';
 import type { Manifest } from '../core/yaml/manifests.js';
-import { counted, note } from './output.js';
+import { CommandError, counted, note } from './output.js';
 import type { CliSession } from './session.js';
 
 const metadataSchema = z.object({ name: objectName, namespace: namespaceName.or(z.literal('')).nullish() });

@@ -10,7 +10,7 @@ import {
   parseManifests,
   decodeFile,
 } from '../core/yaml/manifests.js';
-import { CommandError } from './command-error.js';
+import { CommandError } from './output.js';
 
 /** Reads files, the manifests in folders, and `-` for standard input. No error quotes a value. */
 export async function readManifests(paths: string[], recursive: boolean): Promise<Manifest[]> {

@@ -5,7 +5,7 @@ import { fieldOf } from '../core/model/json.js';
 import { type KubeClient, pathOf } from '../kube/client.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';
 import { MemberClient } from '../member/client.js';
-import { CommandError } from './command-error.js';
+import { CommandError } from './output.js';
 import { poll, type CliSession, withClient } from './session.js';
 
 export interface MemberOptions {
@@ -39,10 +39,8 @@ export async function onMember<T>(
   { memberContext, memberKubeconfig }: MemberOptions,
   work: (client: KubeClient) => Promise<T>,
 ): Promise<T> {
-  const endpoint = await hubEndpoint({
-    kubeconfig: memberKubeconfig ?? session.options.kubeconfig,
-    context: memberContext,
-  });
+  const kubeconfig = memberKubeconfig ?? session.options.kubeconfig;
+  const endpoint = await hubEndpoint({ kubeconfig, context: memberContext });
   const client = new MemberClient(endpoint, { concurrency: 8, qps: 100 });
   return withClient(client, `The member at ${endpoint.server}`, () => work(client));
 }

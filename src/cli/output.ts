@@ -1,7 +1,9 @@
 import { createInterface } from 'node:readline';
 import { styleText } from 'node:util';
 import { stringify } from 'yaml';
-import { CommandError } from './command-error.js';
+
+/** A command cannot do what was asked. The message says why, and what to do. */
+export class CommandError extends Error {}
 
 export type Format = 'json' | 'yaml';
 type Colour = 'red' | 'green' | 'yellow' | 'bold';

@@ -7,7 +7,7 @@ import type { KubeClient, RequestOptions } from '../kube/client.js';
 import { ApiError, ConnectionError, hasCode, ignoring } from '../kube/errors.js';
 import { Hub } from '../kube/hub.js';
 import { hubEndpoint } from '../kube/kubeconfig.js';
-import { CommandError } from './command-error.js';
+import { CommandError } from './output.js';
 
 export interface GlobalOptions {
   kubeconfig?: string;
@@ -71,11 +71,8 @@ export class CliSession {
     const { fleetcastNamespace, hubId } = this.options;
     // The allowed exec plugins run on this machine, so the hub must not choose them.
     const { FLEETCAST_EXEC_PLUGINS } = process.env;
-    const given = new Settings({
-      FLEETCAST_NAMESPACE: fleetcastNamespace,
-      FLEETCAST_HUB_ID: hubId,
-      FLEETCAST_EXEC_PLUGINS,
-    });
+    const env = { FLEETCAST_NAMESPACE: fleetcastNamespace, FLEETCAST_HUB_ID: hubId, FLEETCAST_EXEC_PLUGINS };
+    const given = new Settings(env);
     const usual = await this.hub.get(LEASE, { namespace: given.namespace, name: LEADER_LEASE }).catch(ignoring(403));
     const elsewhere = usual || fleetcastNamespace ? [] : await this.leaderLeases();
     if (purpose === 'write' && elsewhere.length > 0) {

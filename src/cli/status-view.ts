@@ -13,12 +13,8 @@ export interface OwnerView extends KubeObject {
 
 export function ownerViewOf({ apiVersion, kind, metadata, status }: KubeObject): OwnerView {
   const { namespace, name, generation, deletionTimestamp } = metadata;
-  return {
-    apiVersion,
-    kind,
-    metadata: { namespace, name, generation, deletionTimestamp },
-    status: status as OwnerStatus,
-  };
+  const kept = { namespace, name, generation, deletionTimestamp };
+  return { apiVersion, kind, metadata: kept, status: status as OwnerStatus };
 }
 
 interface Progress {

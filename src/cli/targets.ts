@@ -1,7 +1,7 @@
 import { crdNameOf, type KindDefinition, MEMBER_CLUSTER, OWNER_KINDS } from '../api/kinds.js';
 import type { KubeObject } from '../api/kubernetes.js';
 import { hasCode } from '../kube/errors.js';
-import { CommandError } from './command-error.js';
+import { CommandError } from './output.js';
 import type { CliSession } from './session.js';
 
 export interface CommandTarget {

@@ -1,6 +1,5 @@
 import { Informer, type InformerOptions } from '../kube/informer.js';
-import { CommandError } from './command-error.js';
-import { note } from './output.js';
+import { CommandError, note } from './output.js';
 import type { CliSession } from './session.js';
 import { type OwnerView, ownerViewOf } from './status-view.js';
 import { nameOf, type CommandTarget } from './targets.js';

@@ -3,8 +3,7 @@ import { MEMBER_CLUSTER } from '../../api/kinds.js';
 import { actionPatch, memberApproval, ownerApproval } from '../../core/model/actions.js';
 import { fieldOf } from '../../core/model/json.js';
 import { isSuspended } from '../../core/model/member.js';
-import { CommandError } from '../command-error.js';
-import { note, say } from '../output.js';
+import { CommandError, note, say } from '../output.js';
 import type { CliSession } from '../session.js';
 import { findTarget, nameOf } from '../targets.js';
 
@@ -22,11 +21,8 @@ export async function act(session: CliSession, action: Action, words: string[]):
   if (action === 'sync' && isSuspended(changed)) note('It is suspended, so nothing happens until it is resumed.');
 }
 
-export async function approve(
-  session: CliSession,
-  { revision }: { revision?: string },
-  words: string[],
-): Promise<void> {
+export async function approve(session: CliSession, options: { revision?: string }, words: string[]): Promise<void> {
+  const { revision } = options;
   const { kind, object } = await findTarget(session, words, { orMember: true });
   const isMember = kind.kind === MEMBER_CLUSTER.kind;
   if (isMember && revision !== undefined) throw new CommandError('A member has no revision; leave out --revision.');

@@ -3,9 +3,8 @@ import type { KubeObject } from '../../api/kubernetes.js';
 import { describe } from '../../core/model/model.js';
 import { Inspector } from '../../inspect/inspector.js';
 import { draftsOf } from '../drafts.js';
-import { CommandError } from '../command-error.js';
 import { readManifests } from '../manifests.js';
-import { type Format, note, printData, say } from '../output.js';
+import { CommandError, type Format, note, printData, say } from '../output.js';
 import type { CliSession } from '../session.js';
 import { findTarget } from '../targets.js';
 

@@ -9,9 +9,8 @@ import { ignoring } from '../../kube/errors.js';
 import { attempt, type Endpoint, memberEndpoint, secretEndpoint } from '../../kube/kubeconfig.js';
 import { clusterIdOf } from '../../member/client.js';
 import { currentCondition, memberStatusOf, describeCondition } from './clusters.js';
-import { CommandError } from '../command-error.js';
 import { ACCOUNT_NAMESPACE, MemberAccess, type MemberOptions, onMember } from '../member-access.js';
-import { note, say, yamlOf } from '../output.js';
+import { CommandError, note, say, yamlOf } from '../output.js';
 import { type CliSession, poll } from '../session.js';
 
 interface JoinOptions extends MemberOptions {
@@ -136,14 +135,10 @@ export async function join(session: CliSession, options: JoinOptions, [name = ''
   const secretRef = { namespace: installation.namespace, name: `${name}-kubeconfig`, key: 'value' };
   const spec: MemberClusterSpec = { kubeconfigSecretRef: secretRef };
   // Set the labels in the same write. A member without them matches no selector, so its copies would be pruned.
+  const patch = { metadata: { labels }, spec: { ...spec, drain: null } };
   const register = (dryRun?: 'All'): Promise<KubeObject> =>
     existing
-      ? hub.merge(
-          MEMBER_CLUSTER,
-          { name },
-          { metadata: { labels }, spec: { ...spec, drain: null } },
-          { query: { dryRun } },
-        )
+      ? hub.merge(MEMBER_CLUSTER, { name }, patch, { query: { dryRun } })
       : hub.create(MEMBER_CLUSTER, { metadata: { name, labels }, spec }, { query: { dryRun } });
   // Dry-run first, so that nothing is created on the member if the hub would refuse the MemberCluster.
   await register('All');

@@ -1,9 +1,8 @@
 import type { RolloutStatus } from '../../api/v1alpha1/rollout.js';
 import { currentRollout, ownerRollback } from '../../core/model/actions.js';
 import { fieldOf } from '../../core/model/json.js';
-import { CommandError } from '../command-error.js';
 import { watchUntil } from '../watch.js';
-import { type Format, note, printData, say, stateText, Table, type Text } from '../output.js';
+import { CommandError, type Format, note, printData, say, stateText, Table, type Text } from '../output.js';
 import type { CliSession } from '../session.js';
 import { type OwnerView, ownerViewOf, progressOf } from '../status-view.js';
 import { findTarget, nameOf, type CommandTarget } from '../targets.js';
@@ -39,17 +38,13 @@ function stageRows({ status }: OwnerView, rollout: RolloutStatus): Text[][] {
   });
 }
 
-interface RolloutStatusOptions {
+interface RolloutOptions {
   watch?: boolean;
   timeout?: number;
   output?: Format;
 }
 
-export async function rolloutStatus(
-  session: CliSession,
-  options: RolloutStatusOptions,
-  words: string[],
-): Promise<void> {
+export async function rolloutStatus(session: CliSession, options: RolloutOptions, words: string[]): Promise<void> {
   const { watch, timeout, output } = options;
   const target = await withRollout(session, words);
   let shown = '';
@@ -66,11 +61,7 @@ export async function rolloutStatus(
   else show(ownerViewOf(target.object));
 }
 
-export async function rolloutHistory(
-  session: CliSession,
-  { output }: { output?: Format },
-  words: string[],
-): Promise<void> {
+export async function rolloutHistory(session: CliSession, { output }: RolloutOptions, words: string[]): Promise<void> {
   const { status } = ownerViewOf((await withRollout(session, words)).object);
   const history = status?.rollout?.history ?? [];
   if (output) return printData(output, history);
@@ -89,13 +80,9 @@ export async function rolloutHistory(
   );
 }
 
-export async function undo(
-  session: CliSession,
-  { toRevision }: { toRevision?: string },
-  words: string[],
-): Promise<void> {
+export async function undo(session: CliSession, options: { toRevision?: string }, words: string[]): Promise<void> {
   const { kind, object } = await withRollout(session, words);
-  const request = ownerRollback(object, crypto.randomUUID(), toRevision);
+  const request = ownerRollback(object, crypto.randomUUID(), options.toRevision);
   if ('refusal' in request) throw new CommandError(`${nameOf(object)}: ${request.refusal}`);
   await session.hub.merge(kind, object.metadata, request.patch);
   say(`${nameOf(object)}: ${request.message}`);

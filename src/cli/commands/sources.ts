@@ -1,8 +1,7 @@
 import { SOURCE_KINDS, type SourceView } from '../../api/v1alpha1/sources.js';
 import { sourceViewOf } from '../../core/source/view.js';
 import { hasCode } from '../../kube/errors.js';
-import { CommandError } from '../command-error.js';
-import { type Format, note, printData, stateText, Table, type Text } from '../output.js';
+import { CommandError, type Format, note, printData, stateText, Table, type Text } from '../output.js';
 import type { CliSession } from '../session.js';
 import { acrossKinds } from '../targets.js';
 

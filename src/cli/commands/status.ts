@@ -1,9 +1,8 @@
 import { OWNER_KINDS } from '../../api/kinds.js';
 import { hasCode } from '../../kube/errors.js';
 import { Informer } from '../../kube/informer.js';
-import { CommandError } from '../command-error.js';
 import { watchUntil, noteWatchHealth } from '../watch.js';
-import { type Format, note, printable, printData, say, Table, type Text } from '../output.js';
+import { CommandError, type Format, note, printable, printData, say, Table, type Text } from '../output.js';
 import { NO_CRDS, type CliSession } from '../session.js';
 import {
   failuresFirst,
@@ -66,17 +65,13 @@ async function listOwners(session: CliSession, options: StatusOptions): Promise<
   const { output, cluster, selector: labelSelector } = options;
   const namespace = options.allNamespaces ? undefined : session.namespace;
   const table = new ChangingTable(OWNER_COLUMNS);
+  const keyOf = (owner: OwnerView): string => `${owner.metadata.namespace}/${nameOf(owner)}`;
   const concerns = (owner: OwnerView): boolean => !cluster || progressOf(owner, cluster).members.length > 0;
   const show = (owners: OwnerView[], deleted = false): void => {
     if (output) return owners.forEach((owner) => printData(output, { ...owner, deleted: deleted || undefined }));
     const gone = deleted ? { state: 'Deleted', reason: '', message: '', members: [] } : {};
     const sorted = owners.map((owner) => ({ owner, ...progressOf(owner, cluster), ...gone })).sort(failuresFirst);
-    table.print(
-      sorted.map(({ owner, ...progress }) => [
-        `${owner.metadata.namespace}/${nameOf(owner)}`,
-        ownerRow(owner, progress),
-      ]),
-    );
+    table.print(sorted.map(({ owner, ...progress }) => [keyOf(owner), ownerRow(owner, progress)]));
   };
 
   const informers: Informer<OwnerView>[] = [];

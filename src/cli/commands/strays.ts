@@ -3,8 +3,7 @@ import type { HeldCopy } from '../../api/inspection.js';
 import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
 import { describe } from '../../core/model/model.js';
 import { InspectError, Inspector, UnidentifiedMember } from '../../inspect/inspector.js';
-import { CommandError } from '../command-error.js';
-import { confirm, counted, type Format, note, printData, say, Table } from '../output.js';
+import { CommandError, confirm, counted, type Format, note, printData, say, Table } from '../output.js';
 import type { CliSession } from '../session.js';
 
 interface StraysOptions {

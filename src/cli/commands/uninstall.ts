@@ -7,8 +7,7 @@ import { SOURCE_KINDS } from '../../api/v1alpha1/sources.js';
 import { valueAt } from '../../core/model/json.js';
 import { METADATA_ONLY } from '../../kube/client.js';
 import { ignoring } from '../../kube/errors.js';
-import { CommandError } from '../command-error.js';
-import { confirm, counted, note, say } from '../output.js';
+import { CommandError, confirm, counted, note, say } from '../output.js';
 import { type CliSession, poll } from '../session.js';
 import { nameOf } from '../targets.js';
 

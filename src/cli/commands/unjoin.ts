@@ -5,10 +5,9 @@ import { JOINED_LABEL } from '../../api/membership.js';
 import { isSuspended } from '../../core/model/member.js';
 import { clusterIdOf } from '../../member/client.js';
 import { currentCondition, memberStatusOf, describeCondition } from './clusters.js';
-import { CommandError } from '../command-error.js';
 import { refuseImported } from './join.js';
 import { MemberAccess, type MemberOptions, onMember } from '../member-access.js';
-import { counted, note, say } from '../output.js';
+import { CommandError, counted, note, say } from '../output.js';
 import { type CliSession, poll } from '../session.js';
 
 interface UnjoinOptions extends MemberOptions {

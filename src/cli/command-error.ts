@@ -1,2 +1,0 @@
-/** A command cannot do what was asked. The message says why, and what to do. */
-export class CommandError extends Error {}
