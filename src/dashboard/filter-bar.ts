@@ -1,8 +1,6 @@
 import type { Matrix } from '../api/rest.js';
 import { byId, fillIfChanged, h } from './dom.js';
-import type { Filters, Table } from './table.js';
-
-const NAMES = ['text', 'member', 'namespace', 'kind', 'state'] as const;
+import { FILTER_NAMES, type Filters, type Table } from './table.js';
 
 /** The filters live in the URL fragment, so that a view can be shared as a link. */
 export class FilterBar {
@@ -11,7 +9,7 @@ export class FilterBar {
   constructor(onChange: () => void) {
     this.form.addEventListener('submit', (event) => event.preventDefault());
     this.form.addEventListener('input', () => {
-      const chosen = NAMES.map((name) => [name, this.field(name).value]).filter(([, value]) => value);
+      const chosen = FILTER_NAMES.map((name) => [name, this.field(name).value]).filter(([, value]) => value);
       history.replaceState(null, '', `#${new URLSearchParams(chosen).toString()}`);
       onChange();
     });
@@ -20,7 +18,7 @@ export class FilterBar {
 
   get filters(): Filters {
     const given = new URLSearchParams(location.hash.slice(1));
-    return Object.fromEntries(NAMES.map((name) => [name, given.get(name) ?? ''])) as Record<keyof Filters, string>;
+    return Object.fromEntries(FILTER_NAMES.map((name) => [name, given.get(name) ?? ''])) as Filters;
   }
 
   show({ owners }: Matrix, { counts }: Table): void {
@@ -31,7 +29,8 @@ export class FilterBar {
     };
     offer('namespaces', 'All namespaces', [filters.namespace, ...owners.map(({ namespace }) => namespace)]);
     offer('kinds', 'All kinds', [filters.kind, ...owners.map(({ kind }) => kind)]);
-    for (const name of NAMES) if (this.field(name).value !== filters[name]) this.field(name).value = filters[name];
+    for (const name of FILTER_NAMES)
+      if (this.field(name).value !== filters[name]) this.field(name).value = filters[name];
     for (const [state, count] of Object.entries(counts)) {
       byId(`count-${state}`, HTMLElement).textContent = count.toLocaleString();
     }

@@ -5,6 +5,12 @@ import { type Column, keyOf, type Row, type Table } from './table.js';
 /** A sign as well as a colour, for those who cannot tell the colours apart. */
 const SIGNS = { Succeeded: '✓', Pending: '…', Failed: '!' };
 
+export interface Cell {
+  element: HTMLElement;
+  row: number;
+  column: number;
+}
+
 function label(cell: HTMLElement, state: string, text: string): void {
   // Writing a state that is already there would still have the browser restyle the cell.
   if (cell.dataset.state !== state) cell.dataset.state = state;
@@ -23,23 +29,13 @@ function paintMember(cell: HTMLElement, { name, ready, reason, failed, pending }
 
 function paintOwner(cell: HTMLElement, { owner, state }: Row): void {
   label(cell, state, `${keyOf(owner)}: ${state}${owner.suspended ? ', suspended' : ''}`);
-  const name = h(
-    'span',
-    {},
-    owner.namespace && h('span', { class: 'muted' }, `${owner.namespace} / `),
-    h('b', {}, owner.name),
-  );
+  const namespace = owner.namespace && h('span', { class: 'muted' }, `${owner.namespace} / `);
+  const name = h('span', {}, namespace, h('b', {}, owner.name));
   fillIfChanged(cell, name, owner.suspended && h('em', {}, 'suspended'), h('small', {}, owner.kind));
 }
 
-export function paintCell(
-  cell: HTMLElement,
-  table: Table,
-  rowIndex: number,
-  columnIndex: number,
-  compact: boolean,
-): void {
-  const [row, column] = [table.rows[rowIndex - 1], table.columns[columnIndex - 1]];
+export function paintCell({ element: cell, ...position }: Cell, table: Table, compact: boolean): void {
+  const [row, column] = [table.rows[position.row - 1], table.columns[position.column - 1]];
   if (row && column) {
     const meaning = table.legend[row.owner.cells.charAt(column.index)];
     label(cell, meaning?.state ?? '', `${row.owner.name} on ${column.name}: ${meaning?.reason ?? 'not placed'}`);

@@ -1,5 +1,5 @@
 import { h } from './dom.js';
-import { paintCell } from './grid-cells.js';
+import { type Cell, paintCell } from './grid-cells.js';
 import { VirtualList } from './virtual-list.js';
 import { keyOf, type Owner, type Table } from './table.js';
 
@@ -16,14 +16,8 @@ export interface Selection {
   member?: string;
 }
 
-interface Cell {
-  element: HTMLElement;
-  column: number;
-}
-
 interface Line {
   element: HTMLElement;
-  row: number;
   head: Cell;
   cells: VirtualList<Cell>;
 }
@@ -89,8 +83,8 @@ export class Grid {
     for (const [property, pixels] of Object.entries(lengths)) root.style.setProperty(`--${property}`, `${pixels}px`);
     this.body.style.height = `${ROW_HEIGHT * table.rows.length}px`;
     this.render();
-    for (const { row, head, cells } of [this.header, ...this.lines.items]) {
-      for (const cell of [head, ...cells.items]) paintCell(cell.element, table, row, cell.column, !labelled);
+    for (const { head, cells } of [this.header, ...this.lines.items]) {
+      for (const cell of [head, ...cells.items]) paintCell(cell, table, !labelled);
     }
   }
 
@@ -120,14 +114,15 @@ export class Grid {
     const head = this.createCell(row, 0);
     const element = h('div', { role: 'row', 'aria-rowindex': String(row + 1) }, head.element);
     if (row > 0) element.style.top = `${(row - 1) * ROW_HEIGHT}px`;
-    return { element, row, head, cells: new VirtualList(element, (index) => this.createCell(row, index + 1)) };
+    return { element, head, cells: new VirtualList(element, (index) => this.createCell(row, index + 1)) };
   }
 
   private createCell(row: number, column: number): Cell {
     const role = row === 0 ? 'columnheader' : column === 0 ? 'rowheader' : 'gridcell';
     const element = h('div', { role, id: `cell-${row}-${column}`, 'aria-colindex': String(column + 1) });
-    paintCell(element, this.table, row, column, this.size.compact);
-    return { element, column };
+    const cell = { element, row, column };
+    paintCell(cell, this.table, this.size.compact);
+    return cell;
   }
 
   private onClick({ target }: MouseEvent): void {

@@ -1,9 +1,8 @@
 import type { HeldCopy } from '../api/inspection.js';
 import type { ClusterDetail, Page } from '../api/rest.js';
-import { Approval } from './approval.js';
 import { type Client, pathOf } from './client.js';
 import { button, facts, failure, fill, fillIfChanged, h } from './dom.js';
-import { cause, entryList, heading, type PanelView } from './panel-parts.js';
+import { Approval, cause, entryList, heading, type PanelView } from './panel-parts.js';
 import { keyOf } from './table.js';
 
 /** One member: whether it can be reached, and what fails on it. */

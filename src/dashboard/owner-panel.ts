@@ -1,13 +1,11 @@
 import type { OwnerDiff } from '../api/inspection.js';
 import type { Action, PlacementDetail } from '../api/rest.js';
 import type { ClusterStatus } from '../api/v1alpha1/status.js';
-import { Approval } from './approval.js';
 import { type Client, pathOf } from './client.js';
 import { diffView } from './diff-view.js';
-import { button, type Child, facts, failure, fill, fillIfChanged, h } from './dom.js';
+import { badge, button, type Child, facts, failure, fill, fillIfChanged, h } from './dom.js';
 import type { Selection } from './grid.js';
-import { cause, entryList, heading, type PanelView, postAction } from './panel-parts.js';
-import { stagesView } from './stages-view.js';
+import { Approval, cause, entryList, heading, type PanelView, postAction } from './panel-parts.js';
 import type { Owner } from './table.js';
 
 /** One owner: on one member with its diff, or on all of them. */
@@ -85,11 +83,8 @@ export class OwnerPanel implements PanelView {
     if (this.compared === '') {
       const again = button('Compare again', () => void this.compare(entry.name), { class: 'link' });
       fill(this.diff, h('p', { class: 'muted' }, 'Comparing…'));
-      fill(
-        this.members,
-        h('header', {}, h('h3', {}, `Live on ${entry.name} (−) against wanted (+)`), again),
-        this.diff,
-      );
+      const title = h('h3', {}, `Live on ${entry.name} (−) against wanted (+)`);
+      fill(this.members, h('header', {}, title, again), this.diff);
     }
     this.compared = basis;
     void this.compare(entry.name);
@@ -97,12 +92,11 @@ export class OwnerPanel implements PanelView {
 
   private async compare(cluster: string): Promise<void> {
     const sequence = ++this.comparisons;
-    const view = await this.client
-      .call<OwnerDiff>(`${this.path}/diff?${new URLSearchParams({ cluster }).toString()}`)
-      .then(
-        ({ members }) => diffView(members[0]),
-        (error: unknown) => [failure(error)],
-      );
+    const path = `${this.path}/diff?${new URLSearchParams({ cluster }).toString()}`;
+    const view = await this.client.call<OwnerDiff>(path).then(
+      ({ members }) => diffView(members[0]),
+      (error: unknown) => [failure(error)],
+    );
     if (sequence === this.comparisons) fill(this.diff, ...view);
   }
 
@@ -131,5 +125,30 @@ function overallView({ state, conditions, summary, revision, generation }: Place
       Generation: String(generation),
       Revision: revision && h('code', {}, revision),
     }),
+  ];
+}
+
+const TONES: Record<string, string> = {
+  Passed: 'Succeeded',
+  Complete: 'Succeeded',
+  Failed: 'Failed',
+  Halted: 'Failed',
+  RolledBack: 'Failed',
+};
+
+/** The stages of an owner's rollout, in order. */
+function stagesView({ rollout, clusters }: PlacementDetail): Child[] {
+  if (!rollout) return [];
+  const stages = rollout.stages.map(({ name, state, members }) => {
+    const updated = clusters.filter(({ stage, revision }) => stage === name && revision === rollout.revision).length;
+    const waitingFor = rollout.stage === name ? rollout.waitingFor : undefined;
+    const label = waitingFor ? `Waiting for ${waitingFor.toLowerCase()}` : state;
+    const count = state === 'Skipped' ? 'It selects no member' : `${updated} of ${members} updated`;
+    return h('li', {}, h('header', {}, h('b', {}, name), badge(TONES[state] ?? 'Pending', label)), h('p', {}, count));
+  });
+  return [
+    h('header', {}, h('h3', {}, 'Rollout'), badge(TONES[rollout.phase] ?? 'Pending', rollout.phase)),
+    h('p', { class: 'muted' }, rollout.message),
+    h('ul', { class: 'entries', 'aria-label': 'Stages' }, ...stages),
   ];
 }

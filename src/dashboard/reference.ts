@@ -40,11 +40,8 @@ function typeOf(schema: Schema): string {
 }
 
 function field(name: string, schema: Schema, required: boolean): HTMLElement {
-  const notes = [
-    typeOf(schema),
-    !required && 'optional',
-    'default' in schema && `default ${JSON.stringify(schema.default)}`,
-  ];
+  const fallback = 'default' in schema && `default ${JSON.stringify(schema.default)}`;
+  const notes = [typeOf(schema), !required && 'optional', fallback];
   const type = h('span', { class: 'muted' }, notes.filter(Boolean).join(', '));
   return h('li', {}, h('code', {}, name), type, schema.description && h('p', {}, schema.description), fields(schema));
 }
@@ -90,12 +87,8 @@ function pageOf({ info, paths, components }: OpenApi): Child[] {
     ([tag, group]) => [h('h2', {}, tag), ...group.map((each) => operationView(each.method, each.path, each.operation))],
   );
   const { Problem } = components.responses;
-  return [
-    h('p', {}, info.description),
-    ...sections.flat(),
-    h('h2', {}, 'Errors'),
-    ...part(Problem.description ?? '', Problem),
-  ];
+  const errors = part(Problem.description ?? '', Problem);
+  return [h('p', {}, info.description), ...sections.flat(), h('h2', {}, 'Errors'), ...errors];
 }
 
 applyTheme();

@@ -4,13 +4,8 @@ import type { State } from '../api/v1alpha1/status.js';
 
 export type Owner = Matrix['owners'][number];
 
-export interface Filters {
-  text: string;
-  member: string;
-  namespace: string;
-  kind: string;
-  state: string;
-}
+export const FILTER_NAMES = ['text', 'member', 'namespace', 'kind', 'state'] as const;
+export type Filters = Record<(typeof FILTER_NAMES)[number], string>;
 
 export interface Row {
   owner: Owner;
