@@ -30,7 +30,7 @@ function withoutCause(member: MemberDiff): MemberDiff {
   return { ...member, problem: { reason: problem.reason, message } };
 }
 
-/** Reads members with the service's credentials, and relimiter only what the caller may read. */
+/** Reads members with the service's credentials, and returns only what the caller may read. */
 @Injectable()
 export class InspectionService {
   private readonly inspector: Inspector;
@@ -80,15 +80,13 @@ export class InspectionService {
     }
   }
 
-  private async limited<T>({ user: { username } }: Caller, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    try {
-      return await this.limiter.run(username, work);
-    } catch (error) {
+  private limited<T>({ user: { username } }: Caller, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.limiter.run(username, work).catch((error: unknown) => {
       if (!(error instanceof InspectError)) throw error;
       // A 403 here is about the service's rights, not the caller's.
       throw error.code === 403
         ? new Problem(502, "Fleetcast may not read a member's kubeconfig Secret.")
         : new Problem(error.code, error.message);
-    }
+    });
   }
 }

@@ -64,10 +64,8 @@ function unreachable(url: URL, error: unknown): SourceFailure {
 }
 
 async function clientFor(url: URL, access: Access): Promise<Client> {
-  const addresses = (await addressesOf(url, access.allowedHosts, access.signal)).map((address) => ({
-    address,
-    family: isIP(address),
-  }));
+  const checked = await addressesOf(url, access.allowedHosts, access.signal);
+  const addresses = checked.map((address) => ({ address, family: isIP(address) }));
   const pinned: LookupFunction = (_host, _options, done) => done(null, addresses);
   const { ca, cert, key } = access.credentials;
   const tls = { ca: ca && [ca, ...getCACertificates()], ...(url.origin === access.origin && { cert, key }) };

@@ -33,11 +33,8 @@ export async function setOwnerReference(hub: Hub, cached: KubeObject): Promise<v
     const present = (source.metadata.ownerReferences ?? []) as OwnerReference[];
     // A cache could give the UID of an owner that has been replaced, which would get the source deleted.
     const owner = await hub.get(ref.kind, { namespace, name: ref.name });
-    const wanted = ownersWanted(
-      present,
-      { apiVersion: ref.kind.apiVersion, kind: ref.kind.kind, name: ref.name },
-      owner,
-    );
+    const reference = { apiVersion: ref.kind.apiVersion, kind: ref.kind.kind, name: ref.name };
+    const wanted = ownersWanted(present, reference, owner);
     if (isSameJson(wanted, present)) return;
     const patch = { metadata: { resourceVersion, ownerReferences: wanted } };
     if (await hub.merge(definition, source.metadata, patch).catch(ignoring(409))) return;

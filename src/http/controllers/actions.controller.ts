@@ -5,6 +5,7 @@ import { APPROVAL_FIELD_MANAGER } from '../../api/marks.js';
 import * as rest from '../../api/rest.js';
 import { adapt } from '../../core/adapters/adapt.js';
 import { actionPatch, type Approval, memberApproval, ownerApproval, ownerRollback } from '../../core/model/actions.js';
+import type { Owner } from '../../core/model/model.js';
 import { OwnerCache } from '../../desired/owner-cache.js';
 import { hasCode } from '../../kube/errors.js';
 import { AuditInterceptor } from '../auth/audit.interceptor.js';
@@ -62,7 +63,7 @@ export class ActionsController {
   ): Promise<rest.ActionResult> {
     const request = ownerRollback(await this.hub.getOr404(ref), crypto.randomUUID(), body?.toRevision);
     if ('refusal' in request) throw new Problem(409, request.refusal);
-    const { suspended } = await this.patchAsCaller(caller, ref, request.patch);
+    const { suspend: suspended } = await this.patchAsCaller(caller, ref, request.patch);
     return { action: 'rollback', suspended, message: request.message };
   }
 
@@ -90,23 +91,19 @@ export class ActionsController {
   }
 
   private async act(action: rest.Action, caller: Caller, ref: ObjectRef<OwnerKind>): Promise<rest.ActionResult> {
-    const { suspended } = await this.patchAsCaller(caller, ref, actionPatch(action, crypto.randomUUID()));
+    const { suspend: suspended } = await this.patchAsCaller(caller, ref, actionPatch(action, crypto.randomUUID()));
     return { action, suspended, message: outcomeOf(action, suspended) };
   }
 
   /** The patch is sent with the caller's token, so that the hub's admission control and audit log see the caller. */
-  private async patchAsCaller(
-    { authorization }: Caller,
-    ref: ObjectRef<OwnerKind>,
-    patch: object,
-  ): Promise<{ suspended: boolean }> {
+  private async patchAsCaller({ authorization }: Caller, ref: ObjectRef<OwnerKind>, patch: object): Promise<Owner> {
     const { resource } = ref;
     const patched = await this.hub.asCaller.merge(resource, ref, patch, { authorization }).catch(async (error) => {
       if (hasCode(error, 404)) throw notFound(ref);
       throw hubRefusal(error, [(await this.hub.asService.get(resource, ref))?.spec]);
     });
     this.cache.put(patched);
-    return { suspended: adapt(resource, patched).suspend };
+    return adapt(resource, patched);
   }
 
   /** The service writes the annotation, so that an approver needs no right to change the object. */

@@ -73,15 +73,12 @@ export class PreviewController {
   private dryRun(caller: Caller, ref: ObjectRef, body: Draft, stored?: KubeObject): Promise<KubeObject> {
     const { resource, namespace, name } = ref;
     const { resourceVersion, finalizers } = stored?.metadata ?? {};
+    const metadata = { ...body.metadata, namespace, name, resourceVersion, finalizers };
     const path = pathOf(resource, stored ? ref : { namespace });
     return this.hub.asCaller.request(stored ? 'PUT' : 'POST', path, {
       authorization: caller.authorization,
       query: { dryRun: 'All', fieldValidation: 'Strict' },
-      body: {
-        ...body,
-        status: undefined,
-        metadata: { ...body.metadata, namespace, name, resourceVersion, finalizers },
-      },
+      body: { ...body, status: undefined, metadata },
     });
   }
 }

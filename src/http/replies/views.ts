@@ -1,4 +1,4 @@
-/** InspectionLimiter what the caches hold into replies. Fields are picked one by one, because a spec can hold Secret values. */
+/** Turns what the caches hold into replies. Fields are picked one by one, because a spec can hold Secret values. */
 import type { Cluster, Placement, Summary } from '../../api/rest.js';
 import type { ClusterStatus, State } from '../../api/v1alpha1/status.js';
 import type { Registration } from '../../clusters/registry.js';

@@ -1,13 +1,4 @@
-import {
-  applyDecorators,
-  Controller,
-  Get,
-  HttpCode,
-  type PipeTransform,
-  Post,
-  SetMetadata,
-  UsePipes,
-} from '@nestjs/common';
+import { applyDecorators, Controller, Get, HttpCode, Post, SetMetadata, UsePipes } from '@nestjs/common';
 import type { z } from 'zod';
 import { API_ROOT } from '../../api/rest.js';
 import type { Verb } from '../auth/authorizer.js';
@@ -44,13 +35,6 @@ export function validate(schema: z.ZodType | undefined, value: unknown): unknown
   throw new Problem(400, [issue?.path.join('.'), issue?.message].filter(Boolean).join(': '));
 }
 
-/** Nest's own pipe drops keys named `constructor` or `prototype`, which a ConfigMap may have. */
-function schemaPipe(spec: OperationSpec): PipeTransform<unknown> {
-  return {
-    transform: (value, { type }) => (type === 'query' || type === 'body' ? validate(spec[type], value) : value),
-  };
-}
-
 /** A controller whose operations the OpenAPI document lists under `tag`. */
 export const ApiController = (tag: string): ClassDecorator => applyDecorators(Controller(), SetMetadata(TAG, tag));
 
@@ -58,5 +42,10 @@ export const ApiController = (tag: string): ClassDecorator => applyDecorators(Co
 export function ApiOperation(spec: OperationSpec): MethodDecorator {
   const { method, paths } = parseRoute(spec.route);
   const route = (method === 'get' ? Get : Post)(paths.map((path) => path.replace(/\{(\w+)\}/g, ':$1')));
-  return applyDecorators(route, HttpCode(200), UsePipes(schemaPipe(spec)), SetMetadata(OPERATION, spec));
+  // Nest's own pipe drops keys named `constructor` or `prototype`, which a ConfigMap may have.
+  const validation = UsePipes({
+    transform: (value: unknown, { type }) =>
+      type === 'query' || type === 'body' ? validate(spec[type], value) : value,
+  });
+  return applyDecorators(route, HttpCode(200), validation, SetMetadata(OPERATION, spec));
 }

@@ -27,9 +27,8 @@ export async function verifyCommit(sha: string, object: Buffer, secret: SecretVa
     const ids = signers.map((signer) => signer.toHex().toUpperCase()).join(', ');
     throw refused(`The signature of commit ${sha} is by the key ${ids}, which is not in the Secret of spec.verify`);
   }
-  const message = await openpgp.createMessage({
-    binary: new Uint8Array(Buffer.from(text.replace(header, ''), 'latin1')),
-  });
+  const binary = new Uint8Array(Buffer.from(text.replace(header, ''), 'latin1'));
+  const message = await openpgp.createMessage({ binary });
   // `null`: a committer's clock may be ahead of ours. The key must still have been valid when it signed.
   await openpgp
     .verify({ message, signature, verificationKeys, expectSigned: true, date: null })

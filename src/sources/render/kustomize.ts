@@ -22,10 +22,8 @@ function failureOf({ files, yamlFiles, secretTexts, folder }: Kustomization, std
   const documents = [...yamlFiles].flatMap((path) =>
     parseDocuments(decodeFile(files.get(path) ?? Buffer.alloc(0), path), path),
   );
-  const generated = secretTexts.flatMap((text) => [
-    text,
-    ...text.split('\n').map((line) => line.replace(/^[^=]*=/, '')),
-  ]);
+  const withoutKey = (line: string): string => line.replace(/^[^=]*=/, '');
+  const generated = secretTexts.flatMap((text) => [text, ...text.split('\n').map(withoutKey)]);
   const values = [...secretValuesOf(documents.flatMap(({ value }) => secretsIn(value))), ...generated].filter(Boolean);
   const error = stderr.slice(Math.max(0, stderr.indexOf('Error: '))).trim();
   const [firstLine = ''] = error.replace(/:\n\s*/, ': ').split('\n');

@@ -25,13 +25,11 @@ export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): 
   }
 }
 
+type Input<Name extends keyof Tasks> = Parameters<Tasks[Name]>;
 type Output<Name extends keyof Tasks> = Awaited<ReturnType<Tasks[Name]>>;
 
 /** Rejects with a ManifestError if the same input would fail again. */
-export function inThread<Name extends keyof Tasks>(
-  name: Name,
-  ...args: Parameters<Tasks[Name]>
-): Promise<Output<Name>> {
+export function inThread<Name extends keyof Tasks>(name: Name, ...args: Input<Name>): Promise<Output<Name>> {
   return limit(async () => {
     const worker = new Worker(new URL('tasks.js', import.meta.url), {
       workerData: { name, args },

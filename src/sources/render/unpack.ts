@@ -81,13 +81,10 @@ export async function unpack(archive: Uint8Array, budget = new UnpackBudget()): 
       listed.push({ path, target: up + (linkname ?? '') });
     }
   };
-  const results = await Promise.allSettled([
-    read(),
-    pipeline(Readable.from([archive]), createGunzip(), counted, entries),
-  ]);
+  const feed = (): Promise<void> => pipeline(Readable.from([archive]), createGunzip(), counted, entries);
+  const results = await Promise.allSettled([read(), feed()]);
   const errors = results.flatMap((result): unknown[] => (result.status === 'rejected' ? [result.reason] : []));
   if (errors.length === 0) return filesOf(listed);
-  throw (
-    errors.find((error) => error instanceof ManifestError) ?? new ManifestError('this is not a whole tar.gz archive')
-  );
+  const refusal = errors.find((error) => error instanceof ManifestError);
+  throw refusal ?? new ManifestError('this is not a whole tar.gz archive');
 }
