@@ -1,4 +1,3 @@
-import type { Finding } from '../core/model/model.js';
 import type { MemberView, OwnerView } from '../desired/view.js';
 import type { MemberClient } from '../member/client.js';
 import type { OwnerMemory } from './lane/memory.js';

@@ -1,13 +1,16 @@
 import { groupKindOf } from '../api/kubernetes.js';
 import type { ClusterRecords } from '../clusters/records.js';
 import { confinementOf } from '../core/adapters/adapt.js';
+import { updatedInventory } from '../core/apply/inventory.js';
+import { isSameJson } from '../core/model/json.js';
 import { isFinding, orderOf, type Owner } from '../core/model/model.js';
 import type { RecordedKind } from '../core/model/record.js';
 import { planPrune, type PrunePlan, type PruneScope, pruneScopeOf } from '../core/prune/prune.js';
 import type { Rendered } from '../core/render/render.js';
 import { CHART_PENDING } from '../core/source/templates.js';
 import { feedbackOf, successOf } from '../core/status/assessment.js';
-import { saveInventory } from './apply/inventory.js';
+import { messageOf } from '../telemetry/log.js';
+import type { Applied } from './apply/object-applier.js';
 import { cycleOf, type Delivery } from './apply/owner-applier.js';
 import type { CopyWriter } from './apply/copy-writer.js';
 import { type CopyCache, type LiveCopy, objectOf, type UnlistableKind } from './cache/copy-cache.js';
@@ -83,7 +86,7 @@ export class Syncer {
     const restarts = await restarter.restartConsumers(sync, delivery.objects);
     const wantedKeys = new Set(rendered.wanted.map(({ key }) => key));
     memory.forgetCopies((key) => !wantedKeys.has(key));
-    const unsaved = await saveInventory(this.records, sync, wantedKeys, delivery.objects);
+    const unsaved = await this.saveInventory(sync, wantedKeys, delivery.objects);
     const faults = delivery.objects.flatMap(({ fault }) => fault ?? []);
     memory.contested = faults.filter(({ reason }) => reason === 'Contested').length;
 
@@ -131,7 +134,7 @@ export class Syncer {
     memory.forgetCopies(() => true);
     memory.contested = 0;
     // First, or a member that is placed again meanwhile would take our own deletions for someone else's.
-    const unsaved = this.pruneScope(sync).orders.length > 0 ? await saveInventory(this.records, sync, [], []) : [];
+    const unsaved = this.pruneScope(sync).orders.length > 0 ? await this.saveInventory(sync, [], []) : [];
     if (unsaved.length > 0) return outcomeOf(unsaved);
 
     const removals = this.planPrune(sync, undefined);
@@ -151,6 +154,18 @@ export class Syncer {
     if (owner?.deleting) this.lane.rememberOrder(orderOf(owner, owners.name));
     if (unlistable.length === 0) await this.settleOrders(sync);
     return { report: { unsure: unlistable.length > 0 || undefined } };
+  }
+
+  /** Brings the owner's inventory on the hub up to date. An owner that needs none causes no request. */
+  private async saveInventory(sync: SyncContext, keys: Iterable<string>, objects: Applied[]): Promise<SyncProblem[]> {
+    const news = objects.flatMap(({ wanted, entry }) => (entry === undefined ? [] : [[wanted.key, entry] as const]));
+    const before = this.records.inventoryOf(sync.clusterId, sync.key);
+    const inventory = updatedInventory(before, keys, new Map(news));
+    if (isSameJson(inventory, before)) return [];
+    return this.records.setInventory(sync.clusterId, sync.key, inventory, { guard: sync.guard }).then(
+      () => [],
+      (error: unknown) => [{ ...problemOf(error), message: `The hub cannot store the inventory: ${messageOf(error)}` }],
+    );
   }
 
   private waitForDependents({ key, owners, memory }: SyncContext): SyncProblem | undefined {

@@ -1,5 +1,5 @@
 import { CONFIG_MAP, NAMESPACE, type Resource, SECRET } from '../api/kinds.js';
-import { groupOf, type Labels } from '../api/kubernetes.js';
+import type { Labels } from '../api/kubernetes.js';
 import { LOCAL } from '../api/v1alpha1/member-cluster.js';
 import { copyOf } from '../core/model/marks.js';
 import { type Copy, type Finding, isFinding, type Owner } from '../core/model/model.js';
@@ -104,7 +104,7 @@ export class MemberVisit {
     await Promise.all([
       ...[SECRET, CONFIG_MAP].map((resource) => list(resource).catch(ignoring(403))),
       ...kinds.map(async ({ apiVersion, kind, namespace }) => {
-        const resource = await this.client.discovery.resolveAnyVersion(groupOf(apiVersion), kind, apiVersion);
+        const resource = await this.client.discovery.resolveAnyVersion(apiVersion, kind);
         if (resource) await list(resource, namespace);
       }),
     ]);

@@ -1,4 +1,5 @@
 import type { Resource } from '../api/kinds.js';
+import { groupOf } from '../api/kubernetes.js';
 import { groupPath, type KubeClient } from './client.js';
 import { ignoring } from './errors.js';
 
@@ -27,8 +28,8 @@ export class Discovery {
   }
 
   /** Finds a kind in whichever version serves it, `first` before the others. */
-  async resolveAnyVersion(group: string, kind: string, first: string): Promise<Resource | undefined> {
-    const usual = await this.resolve(first, kind);
+  async resolveAnyVersion(first: string, kind: string): Promise<Resource | undefined> {
+    const [usual, group] = [await this.resolve(first, kind), groupOf(first)];
     if (usual || group === '') return usual;
     const found = await this.client
       .request<{ versions: { groupVersion: string }[] }>('GET', `/apis/${encodeURIComponent(group)}`)

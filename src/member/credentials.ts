@@ -33,11 +33,8 @@ export function kubeconfigRefOf(
 }
 
 /** The endpoint in the Secret that a `KubeconfigRef` was looked up to. */
-export function endpointIn(
-  found: Lookup,
-  { query, key }: KubeconfigRef,
-  plugins?: readonly ExecPlugin[],
-): Endpoint | Cause {
+export function endpointIn(found: Lookup, ref: KubeconfigRef, plugins?: readonly ExecPlugin[]): Endpoint | Cause {
+  const { query, key } = ref;
   const name = `Secret ${query.namespace}/${query.name}`;
   if (found.state !== 'found')
     return missing(`Fleetcast may not read the kubeconfig ${name}; grant it get, list and watch`);

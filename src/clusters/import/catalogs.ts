@@ -60,7 +60,7 @@ export function clusterApiCatalog(hub: Hub, namespace: string, onChange: () => v
       clusters = undefined;
     }
     if (clusters) return clusters;
-    const resource = await hub.discovery.resolveAnyVersion(CLUSTER_API, 'Cluster', `${CLUSTER_API}/v1beta2`);
+    const resource = await hub.discovery.resolveAnyVersion(`${CLUSTER_API}/v1beta2`, 'Cluster');
     if (!resource || stopped) throw new Error(`the hub does not serve clusters.${CLUSTER_API}`);
     return (clusters = new Informer(hub, resource, { ...options, keep: withoutManagedFields }));
   }

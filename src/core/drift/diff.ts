@@ -72,7 +72,7 @@ export function fieldChanges(
 }
 
 /** Items are paired by name, since dropping one shifts the indexes of those after it. */
-function* pathsRemoved(live: unknown, after: unknown, path: Path): Generator<Path> {
+function* pathsRemoved(live: unknown, after: unknown, path: Path): Generator<Path, void, void> {
   if (after === undefined && !(isObject(live) && Object.keys(live).length > 0)) return yield path;
   if (typeof live !== 'object' || live === null) return;
   for (const [step, value] of Object.entries(live) as [string, unknown][]) {

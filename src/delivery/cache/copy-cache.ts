@@ -1,5 +1,5 @@
 import { CONFIG_MAP, type Resource, SECRET } from '../../api/kinds.js';
-import { groupKindOf, groupOf, type KubeObject } from '../../api/kubernetes.js';
+import { groupKindOf, type KubeObject } from '../../api/kubernetes.js';
 import { HUB_LABEL } from '../../api/marks.js';
 import type { RecordedKind } from '../../core/model/record.js';
 import { compact } from '../../core/drift/drift.js';
@@ -150,11 +150,7 @@ export class CopyCache extends EventEmitter<{
 
   private async servedAs(kind: RecordedKind): Promise<Resource | undefined> {
     if (performance.now() < (this.unservedUntil.get(scopeKey(kind)) ?? 0)) return undefined;
-    const resource = await this.client.discovery.resolveAnyVersion(
-      groupOf(kind.apiVersion),
-      kind.kind,
-      kind.apiVersion,
-    );
+    const resource = await this.client.discovery.resolveAnyVersion(kind.apiVersion, kind.kind);
     if (!resource) this.unservedUntil.set(scopeKey(kind), performance.now() + UNSERVED_MS);
     return resource;
   }

@@ -81,11 +81,10 @@ export class HookRunner {
       }
     }
     const progress = hookProgressOf(objectOf(live));
-    const message =
-      progress.state === 'Healthy' ? '' : `${describe(object.kind, object.metadata)}: ${progress.message}`;
+    if (progress.state === 'Healthy') return void (await this.update({ done: [...this.run.done, key] }));
+    const message = `${describe(object.kind, object.metadata)}: ${progress.message}`;
     if (progress.state === 'Progressing') return { reason: 'Progressing', message };
-    if (progress.state === 'Healthy') await this.update({ done: [...this.run.done, key] });
-    else await this.update({ failed: { key, message, syncRequest: view.syncRequest } });
+    await this.update({ failed: { key, message, syncRequest: view.syncRequest } });
     return undefined;
   }
 

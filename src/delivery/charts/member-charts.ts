@@ -6,6 +6,7 @@ import { CHART_PENDING, chartRequestOf, usesCapabilities } from '../../core/sour
 import type { ChartRenders } from '../../charts/chart-renders.js';
 import { capabilitiesOf } from '../../kube/capabilities.js';
 import type { KubeClient } from '../../kube/client.js';
+import { WorkQueue } from '../../workqueue/work-queue.js';
 import { problemOf, type SyncProblem } from '../problems.js';
 
 /** A burst of syncs shares one reading of the member's version and APIs. */
@@ -27,8 +28,7 @@ export class MemberCharts {
   private readonly following = new Map<string, MemberCapabilities>();
   private reading: { at: number; found: Promise<MemberCapabilities> } | undefined;
   private last: MemberCapabilities | undefined;
-  private timer: NodeJS.Timeout | undefined;
-  private stopped = false;
+  private readonly checks = new WorkQueue({ reconcile: () => this.check() });
 
   constructor(
     private readonly client: KubeClient,
@@ -39,8 +39,7 @@ export class MemberCharts {
   ) {}
 
   stop(): void {
-    this.stopped = true;
-    clearTimeout(this.timer);
+    this.checks.stop();
   }
 
   forget(ownerKey: string): void {
@@ -73,7 +72,7 @@ export class MemberCharts {
     }
     const outcome = await Promise.race([job.outcome, sleep(waitMs, undefined, { ref: false })]);
     if (!outcome) {
-      void job.outcome.then(() => this.stopped || this.onChange(owner.key));
+      void job.outcome.then(() => this.onChange(owner.key));
       return CHART_PENDING;
     }
     if (this.jobs.get(owner.key) === job) this.jobs.delete(owner.key);
@@ -83,7 +82,8 @@ export class MemberCharts {
   private async follow(ownerKey: string): Promise<MemberCapabilities> {
     const found = await this.read();
     this.following.set(ownerKey, found);
-    this.checkIn(AFTER_SYNC_MS);
+    this.checks.forget('capabilities');
+    this.checks.addAfter('capabilities', AFTER_SYNC_MS);
     return found;
   }
 
@@ -97,16 +97,11 @@ export class MemberCharts {
     return found;
   }
 
-  private checkIn(delayMs: number): void {
-    clearTimeout(this.timer);
-    if (!this.stopped) this.timer = setTimeout(() => void this.check(), delayMs).unref();
-  }
-
-  private async check(): Promise<void> {
-    if (this.following.size === 0) return;
-    this.checkIn(REGULARLY_MS);
+  private async check(): Promise<number | undefined> {
+    if (this.following.size === 0) return undefined;
     // The lane's probe reports a member that does not answer.
     const found = await this.read().catch(() => undefined);
-    for (const [key, given] of this.following) if (found && found !== given && !this.stopped) this.onChange(key);
+    for (const [key, given] of this.following) if (found && found !== given) this.onChange(key);
+    return REGULARLY_MS;
   }
 }

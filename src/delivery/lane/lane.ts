@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { LOCAL } from '../../api/v1alpha1/member-cluster.js';
 import type { MemberConnection } from '../../clusters/connection.js';
 import { connectionIdOf, type Registration, type Registry } from '../../clusters/registry.js';
@@ -12,6 +11,7 @@ import type { Session } from './session.js';
 
 const HEARTBEAT_MS = 5000;
 const COUNTS_DELAY_MS = 500;
+const CATCH_UP_AGAIN_MS = 1000;
 
 export interface LaneOptions {
   connect(onChange: () => void): MemberConnection;
@@ -30,6 +30,7 @@ export class Lane {
   private readonly connection: MemberConnection;
   private readonly heartbeat: NodeJS.Timeout;
   private readonly reports = new WorkQueue({ reconcile: () => Promise.resolve(this.report()) });
+  private readonly catchUps = new WorkQueue({ reconcile: () => this.catchUp() });
   private memory: LaneMemory | undefined;
   private lastReport: MemberReport | undefined;
   private caughtUp = false;
@@ -44,13 +45,13 @@ export class Lane {
     this.identity = connectionIdOf(registration);
     this.connection = options.connect(() => this.update());
     this.heartbeat = setInterval(() => this.report({ always: true }), HEARTBEAT_MS);
-    void this.catchUp();
+    this.catchUps.add('hub');
   }
 
   close(): void {
     this.closed = true;
     clearInterval(this.heartbeat);
-    this.reports.stop();
+    for (const queue of [this.reports, this.catchUps]) queue.stop();
     this.connection.close();
     this.session?.close();
   }
@@ -74,17 +75,15 @@ export class Lane {
    * The replica that ran this lane before may have known more than our caches do. After one catch-up they are at
    * least as new as anything it wrote, and they never go back, so no later write can put back older content.
    */
-  private async catchUp(): Promise<void> {
-    while (!this.closed && !this.caughtUp) {
-      try {
-        await this.options.catchUp();
-        this.caughtUp = true;
-      } catch (error) {
-        if (!this.closed)
-          log.warn({ cluster: this.name }, `The lane waits, as the hub cannot be read: ${messageOf(error)}`);
-        await sleep(1000);
-      }
+  private async catchUp(): Promise<number | void> {
+    try {
+      await this.options.catchUp();
+    } catch (error) {
+      if (!this.closed)
+        log.warn({ cluster: this.name }, `The lane waits, as the hub cannot be read: ${messageOf(error)}`);
+      return CATCH_UP_AGAIN_MS;
     }
+    this.caughtUp = true;
     this.update();
   }
 
@@ -103,7 +102,7 @@ export class Lane {
       const formerId = this.memory?.clusterId ?? this.registration.status.clusterId ?? clusterId;
       if (this.memory?.clusterId !== clusterId) this.memory = new LaneMemory(clusterId, formerId !== clusterId);
       this.session = this.options.openSession(endpoint, this.memory);
-      this.session.on('message', (message) => this.send(message));
+      this.session.on('message', (message) => this.options.publish(message));
       this.session.on('counts', (urgent) => this.reports.addAfter('counts', urgent ? 0 : COUNTS_DELAY_MS));
       void this.session.start();
     }
@@ -114,10 +113,6 @@ export class Lane {
     const report = this.state();
     if (!always && isSameJson(report, this.lastReport)) return;
     this.lastReport = report;
-    this.send({ type: 'member', member: this.name, report });
-  }
-
-  private send(message: Message): void {
-    if (!this.closed) this.options.publish(message);
+    if (!this.closed) this.options.publish({ type: 'member', member: this.name, report });
   }
 }

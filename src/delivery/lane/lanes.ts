@@ -50,12 +50,10 @@ export class Lanes {
     this.messages.on('message', ({ type }) => void (type === 'reportAgain' && reportAgain()));
     this.redis.on('recovered', reportAgain);
     exposeLaneMetrics(this.metrics, lanes, this.queues);
-    this.metrics.gauge('fleetcast_paused', '1 while all delivery is paused.', [], () => [
-      [{}, Number(this.settings.paused)],
-    ]);
-    this.metrics.gauge('fleetcast_redis_up', '1 while Redis can be used.', [], () => [
-      [{}, Number(!this.redis.problem)],
-    ]);
+    const flag = (name: string, help: string, isSet: () => boolean): void =>
+      this.metrics.gauge(name, help, [], () => [[{}, Number(isSet())]]);
+    flag('fleetcast_paused', '1 while all delivery is paused.', () => this.settings.paused);
+    flag('fleetcast_redis_up', '1 while Redis can be used.', () => !this.redis.problem);
   }
 
   /** Tells the coordinator which lanes there are. */

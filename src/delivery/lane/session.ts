@@ -1,6 +1,6 @@
 import type { ClusterRecords } from '../../clusters/records.js';
 import type { MemberReport, Message, SyncResult } from '../../core/status/reports.js';
-import type { DesiredState } from '../../desired/desired-state.js';
+import type { DesiredState, ResolvedOwner } from '../../desired/desired-state.js';
 import type { Endpoint } from '../../kube/kubeconfig.js';
 import { EventEmitter } from '../../telemetry/events.js';
 import { log } from '../../telemetry/log.js';
@@ -136,12 +136,9 @@ export class Session extends EventEmitter<{ message: [Message]; counts: [urgent:
     const { desired, records, copies, backlog, runner, scheduler } = this.parts;
     const owners = desired.forMember(this.name);
     // A deleting owner may have no trace here yet, and a create that the lane's last holder sent may still land.
-    const concerned = desired
-      .all()
-      .filter(
-        ({ owner, status }) =>
-          owner.deleting || owners?.get(owner.key)?.placed || status?.clusters?.some(({ name }) => name === this.name),
-      );
+    const isConcerned = ({ owner, status }: ResolvedOwner): unknown =>
+      owner.deleting || owners?.get(owner.key)?.placed || status?.clusters?.some(({ name }) => name === this.name);
+    const concerned = desired.all().filter(isConcerned);
     const known = [...copies.ownerKeys(), ...this.memory.ownerKeys(), ...records.ownersOnRecord(this.memory.clusterId)];
     const keys = new Set([...concerned.map(({ owner }) => owner.key), ...known]);
     backlog.clear();
