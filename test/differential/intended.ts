@@ -217,13 +217,13 @@ export const INTENDED: IntendedDifference[] = [
   {
     name: 'stored null',
     description:
-      'For some nulls kubectl stores an empty value, a zero or a new default, and for a null annotation it can drop all the others; Fleetcast leaves out just the null.',
+      'For some nulls kubectl stores an empty value, a zero or a new default, and for a null annotation it can drop or ignore all the others; Fleetcast leaves out just the null.',
     explains({ path, type, fleetcast }, { manifests, kubectl }) {
       const manifest = manifests.at(-1);
       if (type !== 'only Fleetcast' && onlyNulls(manifestAt(manifest, kubectl, path))) return true;
       const { annotations } = manifest.metadata;
       return (
-        type === 'only Fleetcast' &&
+        type !== 'only kubectl' &&
         path[1] === 'annotations' &&
         Object.values(annotations ?? {}).includes(null) &&
         valueAt(manifest, path) === fleetcast
